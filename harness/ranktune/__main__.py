@@ -1,0 +1,3 @@
+from ranktune.cli.main import main
+
+main()

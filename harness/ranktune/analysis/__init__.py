@@ -1,0 +1,1 @@
+"""Tokenisers, stop lists, stemmers, and their engine settings."""

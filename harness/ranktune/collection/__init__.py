@@ -1,0 +1,1 @@
+"""Corpora, queries, judgments and runs: one module per format."""

@@ -1,0 +1,93 @@
+"""Options from `ranktune.toml` and from the caller, checked and joined."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ranktune.errors import InputError, suggest
+from ranktune.options import Options
+
+CONFIG_NAME = "ranktune.toml"
+_FIELDS = {option.name: option for option in fields(Options)}
+_DATA_SOURCES = ("collection", "corpus", "index")
+
+
+def build_options(given: Mapping[str, Any]) -> Options:
+    """Options from keywords. `config` names a TOML file, over whose values the others win."""
+    given = dict(given)
+    config = given.pop("config", None)
+    values = {name: _checked(name, value) for name, value in given.items() if value is not None}
+    saved = read_config(Path(config)) if config else {}
+    if any(name in values for name in _DATA_SOURCES):
+        # Documents named on the command line replace the file's, however it names them.
+        saved = {name: value for name, value in saved.items() if name not in ("corpus", "index")}
+    if "collection" in values:
+        saved = {name: value for name, value in saved.items() if name not in ("queries", "qrels")}
+    for name, value in saved.items():
+        if _FIELDS[name].metadata.get("pairs"):
+            values[name] = {**value, **values.get(name, {})}
+        else:
+            values.setdefault(name, value)
+    return Options(**values)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The file's options, with its paths taken from its own folder."""
+    try:
+        saved = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = {}
+        for key, value in saved.items():
+            name = key.replace("-", "_")
+            values[name] = _beside(path, name, _checked(name, value))
+    except (OSError, UnicodeError, tomllib.TOMLDecodeError, InputError) as error:
+        raise InputError(f"{path}: {error}") from error
+    return values
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name not in _FIELDS:
+        raise InputError(f'There is no option "{name}". {suggest(name, _FIELDS)}')
+    option = _FIELDS[name]
+    if option.metadata.get("many"):
+        value = tuple(value) if isinstance(value, list | tuple) else (value,)
+    if option.metadata.get("commas"):
+        parts = (part.strip() for item in value for part in str(item).split(","))
+        value = tuple(dict.fromkeys(filter(None, parts)))
+    if option.metadata.get("pairs") and isinstance(value, Mapping):
+        return _flattened(value)
+    return _typed(option, value)
+
+
+def _typed(option: Field[Any], value: Any) -> Any:
+    if hasattr(value, "isoformat"):
+        value = value.isoformat()
+    try:
+        return msgspec.convert(value, option.type, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The option {option.name} cannot be {value!r}: {error}.") from error
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """TOML reads an unquoted `title.boost = 2` as a nested table."""
+    flat: dict[str, Any] = {}
+    for name, value in table.items():
+        if isinstance(value, Mapping):
+            flat |= _flattened(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = value
+    return flat
+
+
+def _beside(config: Path, name: str, value: Any) -> Any:
+    if not _FIELDS[name].metadata.get("path") or (name, value) == ("stems", "sastrawi"):
+        return value
+    if isinstance(value, tuple):
+        return tuple(_beside(config, name, item) for item in value)
+    if not isinstance(value, str):
+        raise InputError(f"The option {name} must be a path in quotes.")
+    return config.parent / os.path.expanduser(value)

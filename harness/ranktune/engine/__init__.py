@@ -1,0 +1,1 @@
+"""All HTTP: starting engines, loading them and reading their statistics."""

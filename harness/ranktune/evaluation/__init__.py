@@ -1,0 +1,1 @@
+"""Measures, significance, comparison and the gate."""

@@ -1,0 +1,1 @@
+"""Term statistics, and the embedded inverted index that also supplies them."""

@@ -1,0 +1,1 @@
+"""Terminal, Markdown, HTML and JUnit output, and the lab."""

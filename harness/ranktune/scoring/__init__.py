@@ -1,0 +1,1 @@
+"""Similarities, the scoring tree, query DSL to tree, and the reference scorer."""

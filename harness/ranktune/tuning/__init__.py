@@ -1,0 +1,1 @@
+"""The parameter space, the sweep kernel and the selection rule."""
