@@ -1,0 +1,75 @@
+"""Where a query's judged documents stand among its hits, which is all that a measure reads."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ranktune.collection.types import Hit, Hits, Judgments, Query
+from ranktune.evaluation.formulas import Floats
+from ranktune.evaluation.weights import Weights
+
+Positions = NDArray[np.intp]
+
+
+class Placing(NamedTuple):
+    grades: Floats
+    """Of all the query's judged documents."""
+    found: Positions
+    """Which of those were retrieved, best first."""
+    ranks: Positions
+    """Where, counting from 0."""
+    scores: Floats
+    """Of all the hits."""
+
+    def value(self, weights: Weights) -> float:
+        return _total(weights, self.found, self.ranks)
+
+    def value_range(self, weights: Weights) -> tuple[float, float]:
+        """The value with the worst and with the best order of the hits that have equal scores."""
+        # Neighbours are compared, as a page sorted by a field is not in the order of its scores.
+        edges = np.flatnonzero(
+            np.concatenate(([True], self.scores[1:] != self.scores[:-1], [True]))
+        )
+        group = edges.searchsorted(self.ranks, side="right")
+        starts, stops = edges[group - 1], edges[group]
+        if not ((stops - starts > 1) & (starts < len(weights.discount))).any():
+            return (self.value(weights),) * 2
+        found = self.found[np.lexsort((-weights.gain[self.found], group))]
+        place = np.arange(len(found))
+        from_start = starts + place - group.searchsorted(group)
+        from_stop = stops + place - group.searchsorted(group, side="right")
+        best = np.where(weights.gain[found] > 0, from_start, from_stop)
+        worst = starts + stops - 1 - best
+        order = np.argsort(worst)
+        return _total(weights, found[order], worst[order]), _total(weights, found, best)
+
+
+def place(hits: Sequence[Hit], grades: Mapping[str, float]) -> Placing:
+    unseen = dict(zip(grades, range(len(grades)), strict=True))
+    # An alias over several indices can return one id twice, and it may count only once.
+    found = [(rank, unseen.pop(hit[0])) for rank, hit in enumerate(hits) if hit[0] in unseen]
+    ranks, which = np.array(found, dtype=np.intp).reshape(-1, 2).T
+    scores = np.array([hit[1] for hit in hits], dtype=np.float64)
+    return Placing(grades_of(grades), which, ranks, scores)
+
+
+def place_all(hits: Hits, queries: Sequence[Query], judgments: Judgments) -> list[Placing]:
+    return [place(hits.get(query.id, ()), judgments.grades.get(query.id, {})) for query in queries]
+
+
+def grades_of(grades: Mapping[str, float]) -> Floats:
+    return np.fromiter(grades.values(), np.float64, len(grades))
+
+
+def _total(weights: Weights, found: Positions, ranks: Positions) -> float:
+    counted = ranks.searchsorted(len(weights.discount))
+    found = found[:counted]
+    terms = weights.gain[found] * weights.discount[ranks[:counted]]
+    if weights.mark is not None:
+        marks = weights.mark[found]
+        above = np.cumsum(marks) - marks
+        terms *= np.exp(-above) if weights.table is None else weights.table[above.astype(np.intp)]
+    # Rounding can carry a perfect ranking one step past 1.
+    return min(float(terms.sum()), 1.0)
