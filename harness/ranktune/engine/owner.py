@@ -1,0 +1,42 @@
+"""Which process a scratch index belongs to, so that only a dead run's are ever deleted."""
+
+import os
+import socket
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+
+class Owner(NamedTuple):
+    place: str
+    """The space in which `pid` means something: one boot of one machine or container."""
+    pid: int
+    started: float
+    """Seconds after boot, which tells a process from a later one with its pid."""
+
+    @classmethod
+    def of(cls, pid: int) -> "Owner":
+        return cls(_place(), pid, round(psutil.Process(pid).create_time() - psutil.boot_time(), 2))
+
+    def is_dead(self) -> bool:
+        """True only when that is certain. Nothing is known of a process elsewhere."""
+        return self.place == _place() and not self.is_alive()
+
+    def is_alive(self) -> bool:
+        try:
+            if self.place != _place() or psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE:
+                return False
+            return abs(Owner.of(self.pid).started - self.started) < 2
+        except psutil.NoSuchProcess:
+            return False
+        except psutil.AccessDenied:
+            return True
+
+
+def _place() -> str:
+    with suppress(OSError):
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{boot}/{os.stat('/proc/self/ns/pid').st_ino}"
+    return f"{socket.gethostname()}/{psutil.boot_time():.0f}"

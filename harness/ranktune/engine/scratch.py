@@ -1,0 +1,87 @@
+"""Indices that last for one run. Each is known by its name and by a mark in its mapping."""
+
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from ranktune.collection.types import Corpus
+from ranktune.engine.bodies import Json, flat_settings, without
+from ranktune.engine.bulk import create_index, fill, loading_settings
+from ranktune.engine.client import Engine, path_of
+from ranktune.engine.failures import RefusedError
+from ranktune.engine.index import EngineIndex
+from ranktune.engine.owner import Owner
+from ranktune.errors import EngineError
+from ranktune.progress import say
+
+PREFIX = "ranktune-scratch-"
+# A scratch index joins no lifecycle of the user's, and has no replica to disagree with.
+_NOT_FOR_SCRATCH = ("lifecycle", "plugins", "opendistro", "blocks", "auto_expand_replicas")
+_CLEANING_RETRIES = 4
+
+
+@contextmanager
+def scratch_index(
+    engine: Engine,
+    body: Json,
+    corpus: Corpus,
+    url_params: Mapping[str, str] | None = None,
+    total: int | None = None,
+) -> Iterator[EngineIndex]:
+    """The corpus in a new index, which is deleted afterwards. `total` is for the progress bar."""
+    with empty_scratch(engine, body) as name:
+        fill(engine, name, corpus, total)
+        yield EngineIndex(engine, name, {name: body}, url_params, owned=True)
+
+
+@contextmanager
+def empty_scratch(engine: Engine, body: Json, settings: Json | None = None) -> Iterator[str]:
+    remove_abandoned(engine)
+    run = secrets.token_hex(8)
+    name = PREFIX + run
+    mark = {"run": run, **Owner.of(os.getpid())._asdict()}
+    # No aliases: one in the user's body would put these documents into their live searches.
+    marked = {
+        "settings": without(flat_settings(body.get("settings", {})), _NOT_FOR_SCRATCH),
+        "mappings": {**body.get("mappings", {}), "_meta": {"ranktune": mark}},
+    }
+    alone = {} if engine.serverless else {"index.number_of_replicas": 0}
+    try:
+        try:
+            create_index(engine, name, marked, loading_settings(engine) | alone | (settings or {}))
+        except RefusedError as error:
+            if "resource_already_exists_exception" not in error.kinds:  # Ours, sent twice.
+                raise
+        yield name
+    finally:
+        delete_index(engine, name)
+
+
+def remove_abandoned(engine: Engine) -> None:
+    """Delete the scratch indices of runs that were killed."""
+    params = {"expand_wildcards": "all", "filter_path": "error,*.mappings._meta.ranktune"}
+    with suppress(RefusedError):
+        for name, about in engine.request("GET", f"/{PREFIX}*/_mapping", None, params).items():
+            if _is_abandoned(name, about["mappings"]["_meta"]["ranktune"]):
+                delete_index(engine, name)
+
+
+def delete_index(engine: Engine, name: str) -> None:
+    """This runs on the way out, so its own failure must not hide the one before it."""
+    limits = replace(engine.limits, retries=min(engine.limits.retries, _CLEANING_RETRIES))
+    try:
+        replace(engine, limits=limits).request("DELETE", path_of(name))
+    except EngineError as error:
+        if not (isinstance(error, RefusedError) and error.status in (403, 404)):
+            say(f"The index {name} could not be deleted from {engine.url}.")
+
+
+def _is_abandoned(name: str, mark: Json) -> bool:
+    try:
+        owner = Owner(mark["place"], int(mark["pid"]), float(mark["started"]))
+        # A user's clone of a scratch index has the mark too, but under another name.
+        return name == PREFIX + mark["run"] and owner.is_dead()
+    except (KeyError, TypeError, ValueError):
+        return False
