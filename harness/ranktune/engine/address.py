@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
-from elastic_transport import NodeConfig, OrjsonSerializer, Transport
+import orjson
+from elastic_transport import JsonSerializer, NodeConfig, Transport
 from elastic_transport.client_utils import basic_auth_to_header, parse_cloud_id, url_to_node_config
 
 from ranktune.engine.limits import Limits
@@ -35,6 +36,11 @@ class Address:
         for secret in filter(None, secrets):
             text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
         return text
+
+
+class _FastJson(JsonSerializer):
+    def json_loads(self, data: bytes) -> Any:
+        return orjson.loads(data)
 
 
 def own_address(url: str, limits: Limits) -> Address:
@@ -145,6 +151,6 @@ def _transport(nodes: list[NodeConfig], limits: Limits) -> Transport:
     bounded = [node.replace(connections_per_node=limits.concurrency) for node in nodes]
     return Transport(
         list(dict.fromkeys(bounded)),
-        serializers={"application/json": OrjsonSerializer()},
+        serializers={"application/json": _FastJson()},
         meta_header=False,
     )

@@ -55,6 +55,12 @@ class EngineIndex:
     def close(self) -> None:
         self.view.close()
 
+    def plain(self) -> Self:
+        """The same view of the same shards, without URL parameters such as `search_type`."""
+        plain = copy.copy(self)
+        plain.view = self.view.plain()
+        return plain
+
     def body(self) -> Json:
         """Settings and mappings as a create-index body; of the last index, if there are several."""
         return copy.deepcopy(self.bodies[max(self.bodies)])

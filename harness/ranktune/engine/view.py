@@ -1,5 +1,6 @@
 """One consistent view of an index, and searches of it that are whole or an error."""
 
+import copy
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -45,6 +46,11 @@ class View:
         self.pit = opened["id" if self._elastic else "pit_id"]
         self._url_params = {k: v for k, v in self._url_params.items() if k not in chosen}
         threading.Thread(target=self._renew, daemon=True).start()
+
+    def plain(self) -> "View":
+        plain = copy.copy(self)
+        plain._url_params = {k: v for k, v in self._url_params.items() if k in _CHOOSE_SHARDS}
+        return plain
 
     def close(self) -> None:
         self._closed.set()
