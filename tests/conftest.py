@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
-
 from ranktune.cli.main import cli
 from ranktune.options import Options
 

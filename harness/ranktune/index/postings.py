@@ -56,5 +56,8 @@ class Postings:
         narrow = kinds.astype(np.uint16) if len(distinct) < 2**16 else kinds.astype(np.int32)
         return cls(ordinals, narrow, distinct.real.copy(), distinct.imag.copy(), statistics)
 
+    def of_shard(self, shard: int) -> ShardStatistics:
+        return self.statistics[shard] if self.statistics else ()
+
     def __len__(self) -> int:
         return len(self.docs)

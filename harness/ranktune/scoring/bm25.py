@@ -44,6 +44,9 @@ class BM25(Similarity):
         inverse_norm = one / (k1 * ((one - b) + b * float32(length) / avgdl))
         return weight - weight / (one + float32(freq) * inverse_norm)
 
+    def rounding_error(self, prepared: Any, parameters: Any, boost: float) -> float:
+        return float(2**-20 * boost * (1 + self.legacy * parameters[0]) * prepared[0])
+
     def engine_form(self, values: tuple[float, ...]) -> dict[str, Any]:
         return {"type": self.type_name, "k1": values[0], "b": values[1]}
 

@@ -29,8 +29,9 @@ def arrange(
         kept = scores >= resolve(plan.min_score, setting)
         docs, scores, rescored = docs[kept], scores[kept], [new[kept] for new in rescored]
     if plan.rescore:
-        window = _best_of_each_shard(docs, scores, evidence, plan.rescore.window)
-        scores = np.where(window, rescored[0], rescored[1])
+        places = _places_in_shard(docs, scores, evidence)
+        kept = places < max(plan.rescore.window, depth)
+        docs, scores = docs[kept], np.where(places < plan.rescore.window, *rescored)[kept]
     if plan.sort == (BY_SCORE,) and plan.collapse is None and len(docs) > depth > 0:
         kept = scores >= np.partition(scores, -depth)[-depth]
         docs, scores = docs[kept], scores[kept]
@@ -64,11 +65,11 @@ def values_of(key: Key, docs: Ordinals, evidence: Evidence, missing: float) -> N
     return values
 
 
-def _best_of_each_shard(
-    docs: Ordinals, scores: NDArray[np.float32], evidence: Evidence, window: int
-) -> NDArray[np.bool_]:
-    inside = np.zeros(len(docs), dtype=bool)
+def _places_in_shard(
+    docs: Ordinals, scores: NDArray[np.float32], evidence: Evidence
+) -> NDArray[np.intp]:
+    places = np.empty(len(docs), dtype=np.intp)
     edges = docs.searchsorted(evidence.source.shard_starts)
     for start, stop in zip(edges, edges[1:], strict=False):
-        inside[start + np.argsort(-scores[start:stop], kind="stable")[:window]] = True
-    return inside
+        places[start + np.argsort(-scores[start:stop], kind="stable")] = np.arange(stop - start)
+    return places

@@ -33,8 +33,7 @@ def _score_leaf(leaf: Leaf, evidence: Evidence, setting: Setting) -> Scored:
     edges = postings.docs.searchsorted(evidence.source.shard_starts).tolist()
     for shard, (start, stop) in enumerate(zip(edges, edges[1:], strict=False)):
         if start < stop:
-            statistics = postings.statistics[shard] if postings.statistics else ()
-            prepared = tuple(map(np.float64, leaf.similarity.prepare(statistics)))
+            prepared = tuple(map(np.float64, leaf.similarity.prepare(postings.of_shard(shard))))
             kinds = postings.kinds[start:stop]
             freq, length = postings.freq[kinds], postings.length[kinds]
             scores[start:stop] = leaf.similarity.score(prepared, parameters, boost, freq, length)

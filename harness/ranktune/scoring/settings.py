@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ranktune.scoring.values import Scalar, Setting, Value, names_in, resolve
+from ranktune.scoring.values import Scalar, Setting, Value, resolve
 
 Rows = NDArray[np.intp]
 
@@ -42,36 +42,39 @@ class Settings:
 
 
 class Case:
-    """The rows for which a query has one and the same shape.
+    """The settings for which a query has one and the same shape.
 
-    The code that builds a tree asks its questions here. Each is answered for the first row, and the
-    rows that would answer otherwise are set aside for a later case. Ask only when the answer
-    changes the tree: each case is lowered anew.
+    The code that builds a tree asks its questions here. Each is answered for one setting, and the
+    case admits all others that would answer alike. Ask only when the answer changes the tree: each
+    case is lowered anew.
     """
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._first = settings.row(0)
-        self._answers: dict[object, Any] = {}
-        self.agrees = np.ones(len(settings), dtype=bool)
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self._equalities: dict[tuple[Value, float], bool] = {}
+        self._pinned: set[str] = set()
 
     @classmethod
     def of(cls, setting: Setting) -> "Case":
-        return cls(Settings.of([setting]))
+        return cls(setting)
 
     def equals(self, value: Value, number: float) -> bool:
         """Whether a boost or a tie breaker is exactly this number."""
-        if not names_in(value):
-            return bool(resolve(value, {}) == np.float32(number))
-        if (value, number) not in self._answers:
-            answers = resolve(value, self._settings.columns) == np.float32(number)
-            self.agrees &= answers == answers[0]
-            self._answers[value, number] = bool(answers[0])
-        return bool(self._answers[value, number])
+        if (value, number) not in self._equalities:
+            answer = resolve(value, self._setting) == np.float32(number)
+            self._equalities[value, number] = bool(answer)
+        return self._equalities[value, number]
 
     def pin(self, name: str) -> Scalar:
         """The value of a parameter that decides structure, such as `minimum_should_match`."""
-        if name not in self._answers:
-            self.agrees &= self._settings.columns[name] == self._first[name]
-            self._answers[name] = self._first[name]
-        return self._first[name]
+        self._pinned.add(name)
+        return self._setting[name]
+
+    def admits(self, settings: Settings) -> NDArray[np.bool_]:
+        """The rows that give the same answer to every question asked so far."""
+        agrees = np.ones(len(settings), dtype=bool)
+        for name in self._pinned:
+            agrees &= settings.columns[name] == self._setting[name]
+        for (value, number), answer in self._equalities.items():
+            agrees &= (resolve(value, settings.columns) == np.float32(number)) == answer
+        return agrees

@@ -62,6 +62,13 @@ class Similarity(ABC):
         float32 wherever the engine does.
         """
 
+    def rounding_error(self, prepared: Any, parameters: Any, boost: float) -> float:
+        """For a formula that subtracts: the most that rounding moves a score, up to these values.
+
+        Bounds already allow for an error in proportion to the score itself.
+        """
+        return 0.0
+
     def engine_form(self, values: tuple[float, ...]) -> dict[str, Any] | None:
         """The `index.similarity` definition for these parameter values, if there is one."""
         return None

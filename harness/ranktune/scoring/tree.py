@@ -68,7 +68,8 @@ class Rescore:
     window: int
     """This many of each shard's best hits take the score of `inside`, and the rest of `outside`.
 
-    All are then sorted by their new scores. Both trees hold the first query, and match as it does.
+    A shard collects only as many as the window or the page holds, and sorts them by the new scores.
+    Both trees hold the first query, and match as it does.
     """
     inside: Node
     outside: Node
