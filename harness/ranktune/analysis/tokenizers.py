@@ -48,7 +48,8 @@ def _words_of_any_script(text: str) -> list[str]:
     word, unspaced = _patterns()
     words = []
     for joined, segments in groupby(split_word_bounds(text), lambda s: bool(unspaced.match(s))):
-        words += ["".join(segments)] if joined else filter(word.match, segments)
+        run = list(segments)
+        words += ["".join(run)] if joined else filter(word.match, run)
     return words
 
 

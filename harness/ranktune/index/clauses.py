@@ -122,11 +122,9 @@ def _by_text(index: "EmbeddedIndex", field: Field, kind: str, text: str, joined:
 def _chosen_terms(index: "EmbeddedIndex", field: Field, kind: str, value: Any) -> Mask:
     inverted = index.inverted(field.name)
     if kind in ("wildcard", "regexp"):
-        from ranktune.index.patterns import matching_terms, wildcard_expression
+        from ranktune.index.patterns import expression_of, matching_terms
 
-        if kind == "regexp" and set(value) & set('@&~<#"^$'):
-            raise unsupported(f"Lucene's own operators in a regular expression, as in {value}")
-        return matching_terms(inverted, value if kind == "regexp" else wildcard_expression(value))
+        return matching_terms(inverted, expression_of(kind, as_text(value)))
     terms = np.array(inverted.terms, dtype=np.dtypes.StringDType())
     if kind == "prefix":
         return np.strings.startswith(terms, as_text(value))

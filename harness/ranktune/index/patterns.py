@@ -1,4 +1,4 @@
-"""The terms that a truncation or a regular expression stands for, in time linear in the terms."""
+"""The terms that a wildcard or a regular expression stands for, in time linear in the terms."""
 
 import re
 from typing import Any
@@ -10,13 +10,23 @@ from numpy.typing import NDArray
 from ranktune.errors import InputError
 from ranktune.index.inverted import InvertedField
 
-_MOST_INSTRUCTIONS = 2000
+_MOST_INSTRUCTIONS = 1000
+_CLASS = r"\[\^?(?:\\.|[^\]\\])*\]"
+_NOT_SHARED = re.compile(r'\(\?|\\[^\WdDsSwW]|[@&~<#"^$]')
+"""What means one thing to the engine and another to most libraries."""
 
 
-def wildcard_expression(wildcard: str) -> str:
-    """`*` is any run of characters, `?` is one, and a backslash makes the next one plain."""
-    parts = re.findall(r"\\.|\*+|.", wildcard, re.DOTALL)
-    return "".join({"*": ".*", "?": "."}.get(part[0]) or re2.escape(part[-1]) for part in parts)
+def expression_of(kind: str, pattern: str) -> str:
+    """The regular expression for the pattern of a `wildcard` or `regexp` query."""
+    if kind == "wildcard":
+        parts = re.findall(r"\\.|\*+|.", pattern, re.DOTALL)
+        return "".join({"*": ".*", "?": "."}.get(p[0]) or re2.escape(p[-1]) for p in parts)
+    if found := _NOT_SHARED.search(re.sub(rf"\\\W|{_CLASS}", "_", pattern)):
+        raise InputError(
+            f"{found[0]} is not supported in a regular expression, which always matches a whole "
+            "term. Remove it or, for the character itself, put a backslash before it."
+        )
+    return pattern
 
 
 def compile_expression(expression: str) -> Any:
@@ -25,13 +35,14 @@ def compile_expression(expression: str) -> Any:
     options.log_errors, options.never_nl, options.never_capture = False, True, True
     options.max_mem = 2 << 20
     try:
-        re2.compile(expression, options)  # Alone first, so that it cannot close the bracket below.
-        pattern = re2.compile(f"(?m)^(?:{expression})$".encode(), options)
+        written = expression.encode(errors="replace")
+        re2.compile(written, options)  # Alone first, so that it cannot close the bracket below.
+        pattern = re2.compile(b"(?m)^(?:%b)$" % written, options)
     except re2.error as error:
-        reason = error.args[0].decode(errors="replace")
-        raise InputError(f"the regular expression cannot be used: {reason}") from error
+        reason = error.args[0].decode(errors="replace")[:80]
+        raise InputError(f"the regular expression cannot be used ({reason}).") from error
     if pattern.programsize > _MOST_INSTRUCTIONS:
-        raise InputError("the pattern is too complex. Use fewer or smaller repetitions")
+        raise InputError("the pattern is too complex. Use fewer or smaller repetitions.")
     return pattern
 
 

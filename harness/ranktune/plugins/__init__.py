@@ -1,0 +1,1 @@
+"""Similarities that reach ranktune by entry point, just as another package's do."""
