@@ -16,6 +16,7 @@ class Page(NamedTuple):
     """What a formula may know of one query."""
 
     grades: Floats
+    cutoff: int | None
     depth: int
     hits: int
     """How many hits were returned, up to `depth`."""
@@ -33,7 +34,7 @@ def ndcg(page: Page) -> Weights:
     gain = np.maximum(page.grades, 0.0)
     if page.style != "trec":
         gain = _exponential(gain, gain.max(initial=0.0))
-    ideal_cut = {"rank_eval": page.hits, "quepid": None}.get(page.style, page.depth)
+    ideal_cut = {"rank_eval": page.hits, "quepid": None}.get(page.style, page.cutoff)
     ideal = np.sort(gain)[::-1][:ideal_cut]
     return Weights(_over(gain, ideal @ _logarithmic(len(ideal))), _logarithmic(page.depth))
 

@@ -75,7 +75,8 @@ class Measure:
         `top_grade` is the highest grade of any query.
         """
         top = max(top_grade, 0.0) if self.top_grade is None else self.top_grade
-        page = Page(grades, self.depth, min(hits, self.depth), self.threshold, top, self.style)
+        shown = min(hits, self.depth)
+        page = Page(grades, self.cutoff, self.depth, shown, self.threshold, top, self.style)
         return _FAMILIES[self.family].formula(page)
 
     def reaching(self, hits: int) -> "Measure":

@@ -11,6 +11,7 @@ from ranktune.evaluation.formulas import Floats
 from ranktune.evaluation.weights import Weights
 
 Positions = NDArray[np.intp]
+_SHUFFLES = 64
 
 
 class Placing(NamedTuple):
@@ -28,22 +29,44 @@ class Placing(NamedTuple):
 
     def value_range(self, weights: Weights) -> tuple[float, float]:
         """The value with the worst and with the best order of the hits that have equal scores."""
-        # Neighbours are compared, as a page sorted by a field is not in the order of its scores.
-        edges = np.flatnonzero(
-            np.concatenate(([True], self.scores[1:] != self.scores[:-1], [True]))
-        )
-        group = edges.searchsorted(self.ranks, side="right")
-        starts, stops = edges[group - 1], edges[group]
+        starts, stops = self._ties()
         if not ((stops - starts > 1) & (starts < len(weights.discount))).any():
             return (self.value(weights),) * 2
-        found = self.found[np.lexsort((-weights.gain[self.found], group))]
+        found = self.found[np.lexsort((-weights.gain[self.found], starts))]
         place = np.arange(len(found))
-        from_start = starts + place - group.searchsorted(group)
-        from_stop = stops + place - group.searchsorted(group, side="right")
+        from_start = starts + place - starts.searchsorted(starts)
+        from_stop = stops + place - starts.searchsorted(starts, side="right")
         best = np.where(weights.gain[found] > 0, from_start, from_stop)
         worst = starts + stops - 1 - best
         order = np.argsort(worst)
         return _total(weights, found[order], worst[order]), _total(weights, found, best)
+
+    def value_by_chance(self, weights: Weights) -> float:
+        """The mean value over random orders of the hits that have equal scores."""
+        starts, stops = self._ties()
+        found = self.found[np.lexsort((self.grades[self.found], starts))]
+        if weights.mark is None:
+            reached = np.concatenate(([0.0], np.cumsum(weights.discount)))
+            spans = reached.take(stops, mode="clip") - reached.take(starts, mode="clip")
+            return float(weights.gain[found] @ (spans / (stops - starts)))
+        # Here a document's worth depends on those above it, so orders are sampled.
+        random = np.random.default_rng(0)
+        ranks = np.tile(starts, (_SHUFFLES, 1))
+        for start, stop in sorted(set(zip(starts.tolist(), stops.tolist(), strict=True))):
+            tied = starts == start
+            places = random.random((_SHUFFLES, stop - start)).argsort()
+            ranks[:, tied] += places[:, : tied.sum()]
+        return float(
+            np.mean([_total(weights, found[row.argsort()], np.sort(row)) for row in ranks])
+        )
+
+    def _ties(self) -> tuple[Positions, Positions]:
+        """For each document found, where its group of equal scores starts and stops."""
+        # Neighbours are compared, as a page sorted by a field is not in the order of its scores.
+        changes = np.concatenate(([True], self.scores[1:] != self.scores[:-1], [True]))
+        edges = np.flatnonzero(changes)
+        group = edges.searchsorted(self.ranks, side="right")
+        return edges[group - 1], edges[group]
 
 
 def place(hits: Sequence[Hit], grades: Mapping[str, float]) -> Placing:
@@ -57,6 +80,13 @@ def place(hits: Sequence[Hit], grades: Mapping[str, float]) -> Placing:
 
 def place_all(hits: Hits, queries: Sequence[Query], judgments: Judgments) -> list[Placing]:
     return [place(hits.get(query.id, ()), judgments.grades.get(query.id, {})) for query in queries]
+
+
+def place_graded(hit_grades: Floats, scores: Floats, grades: Mapping[str, float]) -> Placing:
+    """From each hit's grade, NaN if unjudged: no measure tells equally graded documents apart."""
+    ranks = np.flatnonzero(~np.isnan(hit_grades))
+    ordered = np.sort(grades_of(grades))
+    return Placing(ordered, ordered.searchsorted(hit_grades[ranks]), ranks, scores)
 
 
 def grades_of(grades: Mapping[str, float]) -> Floats:

@@ -1,7 +1,7 @@
 """Measures of a set of rankings, and the figures that say how far to trust them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,47 +12,53 @@ from ranktune.evaluation.measures import Measure
 from ranktune.evaluation.placing import Placing, place_all
 
 
-class Scores(NamedTuple):
-    """One measure of each query: as ranked, and with tied hits in their worst and best order."""
+class Scores:
+    """One measure of each query: as ranked, and with tied hits in other orders."""
 
-    values: Floats
-    worst: Floats
-    best: Floats
+    def __init__(self, placings: Sequence[Placing], measure: Measure, top_grade: float) -> None:
+        self._queries = [
+            (at, measure.weights(at.grades, len(at.scores), top_grade)) for at in placings
+        ]
+        self.values: Floats = np.array([at.value(weights) for at, weights in self._queries])
 
     @property
+    def worst(self) -> Floats:
+        return self._ranges[:, 0]
+
+    @property
+    def best(self) -> Floats:
+        return self._ranges[:, 1]
+
+    @cached_property
     def tie_neutral(self) -> Floats:
         """Values that no choice of ids or index order can move."""
-        return (self.worst + self.best) / 2
+        values = self.values.copy()
+        for row in np.flatnonzero(self.worst != self.best).tolist():
+            at, weights = self._queries[row]
+            values[row] = at.value_by_chance(weights)
+        return values
 
     def tie_share(self, queries: Sequence[Query]) -> float:
         best = mean_of(self.best, queries)
-        return 1.0 - mean_of(self.worst, queries) / best if best else 0.0
+        return max(1.0 - mean_of(self.worst, queries) / best, 0.0) if best else 0.0
+
+    @cached_property
+    def _ranges(self) -> Floats:
+        return np.array([at.value_range(weights) for at, weights in self._queries]).reshape(-1, 2)
 
 
 def score_hits(
     hits: Hits, queries: Sequence[Query], judgments: Judgments, measure: Measure
 ) -> Floats:
     """Each query's value. A query with no hits scores 0."""
-    return score_placings(place_all(hits, queries, judgments), measure, top_grade(judgments))
-
-
-def score_placings(placings: Sequence[Placing], measure: Measure, top: float) -> Floats:
-    return np.array([at.value(measure.weights(at.grades, len(at.scores), top)) for at in placings])
-
-
-def score_with_ties(placings: Sequence[Placing], measure: Measure, top: float) -> Scores:
-    rows = []
-    for at in placings:
-        weights = measure.weights(at.grades, len(at.scores), top)
-        rows.append((at.value(weights), *at.value_range(weights)))
-    return Scores(*np.array(rows).reshape(-1, 3).T)
+    return tie_scores(hits, queries, judgments, measure).values
 
 
 def tie_scores(
     hits: Hits, queries: Sequence[Query], judgments: Judgments, measure: Measure
 ) -> Scores:
     """A tie across the cut-off is seen only if `hits` go deeper than the measure does."""
-    return score_with_ties(place_all(hits, queries, judgments), measure, top_grade(judgments))
+    return Scores(place_all(hits, queries, judgments), measure, top_grade(judgments))
 
 
 def tie_share(
