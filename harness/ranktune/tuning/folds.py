@@ -57,5 +57,5 @@ class Folds:
 
 
 def _identity(query: Query) -> str:
-    """Letter case and spacing make no new query. Nor does a filter: the words decide the ranking."""
+    """Letter case and spacing make no new query. Nor does a filter: the words do the ranking."""
     return " ".join(query.text.casefold().split()) or f"\0{query.id}"
