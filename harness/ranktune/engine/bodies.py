@@ -4,6 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 Json = dict[str, Any]
+METADATA_FIELDS = frozenset(
+    {"_id", "_index", "_source", "_routing", "_version", "_seq_no", "_ignored", "_field_names"}
+)
+"""These belong to the engine, which refuses a document or a mapping that holds one."""
 # What the engine records about one particular index, and what ties an index to its surroundings.
 _NOT_PORTABLE = (
     *("uuid", "version", "creation_date", "provided_name", "history", "resize", "routing"),

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from ranktune.collection.types import Document
-from ranktune.engine.bodies import Json, flat_settings
+from ranktune.engine.bodies import METADATA_FIELDS, Json, flat_settings
 from ranktune.engine.client import Engine, path_of
 from ranktune.engine.failures import RefusedError, TransientError, failure, reason_of
 from ranktune.errors import EngineError, InputError
@@ -17,8 +17,6 @@ Batch = list[tuple[str, bytes]]
 _FIRST_BATCH_BYTES = 256 * 1024
 _BATCH_BYTES = 4 * 1024 * 1024
 _LONGEST_ID = 512
-# Fields of these names belong to the engine, which refuses a document that holds one.
-_RESERVED = frozenset({"_id", "_index", "_source", "_routing", "_version", "_seq_no", "_ignored"})
 
 
 def loading_settings(engine: Engine) -> Json:
@@ -105,8 +103,8 @@ def _lines(document: Document) -> bytes:
             f'The id "{identifier[:40]}..." is longer than the engine\'s {_LONGEST_ID} bytes. '
             "Name another field with --id-field."
         )
-    if not _RESERVED.isdisjoint(fields):
-        fields = {name: value for name, value in fields.items() if name not in _RESERVED}
+    if not METADATA_FIELDS.isdisjoint(fields):
+        fields = {name: value for name, value in fields.items() if name not in METADATA_FIELDS}
     source = orjson.dumps(fields, default=str, option=orjson.OPT_SERIALIZE_NUMPY)
     # `create`, because a batch that is sent twice must not leave deleted copies in the statistics.
     return b'{"create":{"_id":%b}}\n%b\n' % (orjson.dumps(identifier), source)

@@ -142,7 +142,8 @@ def _unreachable(
     if isinstance(error, elastic_transport.SerializationError):
         return TransientError(f"{address.url} gave an answer that is not JSON. Check the address.")
     cause = re.search(r"\[Errno -?\d+\] ([\w ]+)", detail)
+    reason = cause[1] if cause else "the connection broke"
     return TransientError(
-        f"Cannot reach the engine at {address.url}: {cause[1] if cause else 'the connection broke'}. "
+        f"Cannot reach the engine at {address.url}: {reason}. "
         "Check that it is running, and whether it wants http:// or https://."
     )

@@ -1,0 +1,1 @@
+"""Engines that ranktune starts itself: in a container, or from a download."""
