@@ -1,0 +1,1 @@
+"""Reading an engine's postings and statistics exactly, with searches alone."""

@@ -1,0 +1,100 @@
+"""Searching one shard at a time, inside the index's consistent view."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ranktune.engine.bodies import Json, flat_settings
+from ranktune.engine.client import Engine, Params
+from ranktune.engine.index import EngineIndex, hits_of
+from ranktune.engine.view import View
+
+IN_INDEX_ORDER = ["_doc", "_seq_no"]
+"""A hit's first sort value places it in the shard, and its second can find it again."""
+BARE_HITS = {"sort": IN_INDEX_ORDER, "stored_fields": "_none_"}
+_LARGEST_PAGE = 10_000
+_SEARCHES_A_BATCH = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    engine: Engine
+    index: str
+    number: int
+    view: View
+    page: int
+    """The most hits that one search may ask for."""
+    slice: Json | None = None
+    shares_name: bool = False
+    """True where the view covers other indices too."""
+
+    def search(self, body: Json, keep: Sequence[str], params: Params = None) -> Json:
+        return self.view.one(self._narrowed(body), keep, params)
+
+    def searches(self, bodies: Sequence[Json], keep: Sequence[str]) -> list[Json]:
+        narrowed = [self._narrowed(body) for body in bodies]
+        return [
+            answer
+            for start in range(0, len(narrowed), _SEARCHES_A_BATCH)
+            for answer in self.view.many(narrowed[start : start + _SEARCHES_A_BATCH], keep)
+        ]
+
+    def pages(
+        self, body: Json, parts: Sequence[str] = (), params: Params = None
+    ) -> Iterator[list[Json]]:
+        """Every hit in index order, with its sort values and these other parts."""
+        body = {**BARE_HITS, "size": self.page, **body}
+        while hits := hits_of(self.search(body, hit_parts(*parts), params)):
+            yield hits
+            if len(hits) < body["size"]:
+                return
+            body = body | {"search_after": hits[-1]["sort"]}
+
+    def _narrowed(self, body: Json) -> Json:
+        body = {"track_total_hits": False, "query": {"match_all": {}}, **body}
+        if self.slice:
+            body["slice"] = self.slice
+        if self.shares_name:
+            body["query"] = filtered(body["query"], {"term": {"_index": self.index}})
+        return body
+
+
+def filtered(query: Json, condition: Json | None) -> Json:
+    """The same scores, for fewer documents."""
+    return {"bool": {"must": query, "filter": condition}} if condition else query
+
+
+def hit_parts(*parts: str) -> list[str]:
+    return [f"hits.hits.{part}" for part in ("sort", *parts)]
+
+
+def list_shards(index: EngineIndex) -> list[Shard]:
+    """In the order in which the engine breaks ties: by shard number, then by index name."""
+    settings = {name: flat_settings(b.get("settings", {})) for name, b in index.bodies.items()}
+    counts = {name: int(flat.get("index.number_of_shards", 1)) for name, flat in settings.items()}
+    windows = (int(flat.get("index.max_result_window", 10_000)) for flat in settings.values())
+    page = min(_LARGEST_PAGE, *windows)
+    places = [(0, name) for name in counts]
+    if sum(counts.values()) > 1:
+        # Routing, in the URL or in an alias, leaves shards out.
+        chosen = {k: v for k, v in index.url_params.items() if k in ("routing", "preference")}
+        copies = index.request("GET", "_search_shards", params=chosen)["shards"]
+        places = sorted((first["shard"], first["index"]) for first, *_ in copies)
+
+    shards = []
+    for place, (number, name) in enumerate(places):
+        # Without the user's search type, so that each shard scores by its own statistics.
+        view = View(index.engine, index.name, _params(index, number))
+        view.pit = index.view.pit
+        # A point in time takes no preference, but as many slices as shards are the shards.
+        # Elasticsearch counts those of the whole search, and OpenSearch those of each index.
+        elastic = index.engine.dialect.product == "elasticsearch"
+        id_, most = (place, len(places)) if elastic else (number, counts[name])
+        part = {"id": id_, "max": most} if view.pit and most > 1 else None
+        shards.append(Shard(index.engine, name, number, view, page, part, len(counts) > 1))
+    return shards
+
+
+def _params(index: EngineIndex, number: int) -> dict[str, str]:
+    # Cached answers would push the user's own out of the request cache.
+    params = {"request_cache": "false"}
+    return params if index.view.pit else params | {"preference": f"_shards:{number}|ranktune"}

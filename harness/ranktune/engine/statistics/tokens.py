@@ -1,0 +1,103 @@
+"""The engine's own analysis, of query texts and of stored documents."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from ranktune.engine.bodies import Json
+from ranktune.engine.client import Engine, path_of
+from ranktune.engine.failures import RefusedError
+from ranktune.engine.statistics.documents import Documents
+from ranktune.engine.statistics.matches import in_batches
+from ranktune.errors import NotReplayableError
+from ranktune.index.inverted import InvertedField
+from ranktune.index.postings import Ordinals
+from ranktune.index.schema import Field, Schema
+from ranktune.index.source import Token
+
+_CHARACTERS_A_REQUEST = 30_000
+_DOCUMENTS_A_REQUEST = 200
+
+
+def analyze(engine: Engine, index: str, analyzer: str, texts: Sequence[str]) -> list[list[Token]]:
+    """Each text's tokens, with positions counted from its first."""
+
+    def tokens_of(some: Sequence[str]) -> list[list[Token]]:
+        # The last text comes twice, to show that offsets really tell the texts apart.
+        values = [*some, some[-1]] if len(some) > 1 else list(some)
+        try:
+            body = {"analyzer": analyzer, "text": values}
+            answer = engine.request("POST", path_of(index, "_analyze"), body)
+        except RefusedError as error:
+            if len(some) == 1:
+                raise NotReplayableError(f"The engine would not analyse: {error.reason}") from error
+        else:
+            split = _split(answer["tokens"], values)
+            if len(some) == 1 or (split[-1] == split[-2] and _ends_fit(answer["tokens"], values)):
+                return [[token for token, _ in tokens] for tokens in split[: len(some)]]
+        return tokens_of(some[: len(some) // 2]) + tokens_of(some[len(some) // 2 :])
+
+    batches = [texts[batch] for batch in in_batches(map(len, texts), _CHARACTERS_A_REQUEST)]
+    return [tokens for batch in engine.limits.map(tokens_of, batches) for tokens in batch]
+
+
+def invert(documents: Documents, schema: Schema, field: Field, docs: Ordinals) -> InvertedField:
+    """An index of just these documents' tokens, made from their sources and not from scores."""
+    parent = schema.fields.get(field.source, field)
+    copied = [schema.fields[name].source for name in parent.copied_from]
+    # A data stream parses no document without its timestamp.
+    body = {"_source": [field.source, *copied, "@timestamp"]}
+    sources = {doc: hit.get("_source", {}) for doc, hit in documents.fetch(docs, body, "_source")}
+    return InvertedField.from_tokens(
+        _tokens_of_sources(documents, field, [sources[doc] for doc in docs.tolist()]),
+        frequencies=field.index_options != "docs",
+        discount_overlaps=schema.discounts_overlaps(field),
+    )
+
+
+def _tokens_of_sources(
+    documents: Documents, field: Field, sources: list[Json]
+) -> Iterator[list[Token]]:
+    """Sent back as made-up documents, since only those get their `copy_to` applied."""
+    shard = documents.shard
+    asked = {"fields": [field.name], "offsets": False, "field_statistics": False}
+    for start in range(0, len(sources), _DOCUMENTS_A_REQUEST):
+        some = sources[start : start + _DOCUMENTS_A_REQUEST]
+        body = {"docs": [{"doc": source, "routing": "ranktune", **asked} for source in some]}
+        answer = shard.engine.request("POST", path_of(shard.index, "_mtermvectors"), body)
+        for document in answer["docs"]:
+            if "error" in document:
+                reason = document["error"].get("reason")
+                raise NotReplayableError(f"The engine would not analyse {field.name}: {reason}")
+            terms = document.get("term_vectors", {}).get(field.name, {}).get("terms", {})
+            yield [
+                Token(text, token["position"])
+                for text, term in terms.items()
+                for token in term["tokens"]
+            ]
+
+
+def _starts(values: Sequence[str]) -> list[int]:
+    """Offsets count UTF-16 units, and the engine leaves a gap of one between values."""
+    return [0, *accumulate(len(value.encode("utf-16-le")) // 2 + 1 for value in values)]
+
+
+def _split(tokens: list[Json], values: Sequence[str]) -> list[list[tuple[Token, int]]]:
+    """Each value's tokens, with their offsets in it."""
+    starts = _starts(values)[:-1]
+    split: list[list[tuple[Token, int]]] = [[] for _ in values]
+    firsts: dict[int, int] = {}
+    for token in tokens:
+        value = bisect_right(starts, token["start_offset"]) - 1
+        position = token["position"] - firsts.setdefault(value, token["position"])
+        own = Token(token["token"], position, token.get("positionLength", 1))
+        split[value].append((own, token["start_offset"] - starts[value]))
+    return split
+
+
+def _ends_fit(tokens: list[Json], values: Sequence[str]) -> bool:
+    starts = _starts(values)
+    return all(
+        token["end_offset"] < starts[min(bisect_right(starts, token["start_offset"]), len(values))]
+        for token in tokens
+    )
