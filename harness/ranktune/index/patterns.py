@@ -12,7 +12,7 @@ from ranktune.index.inverted import InvertedField
 
 _MOST_INSTRUCTIONS = 1000
 _CLASS = r"\[\^?(?:\\.|[^\]\\])*\]"
-_NOT_SHARED = re.compile(r'\(\?|\\[^\WdDsSwW]|[@&~<#"^$]')
+_NOT_SHARED = re.compile(r'\(\?|\\[^\Wdsw]|[@&~<#"^$]')
 """What means one thing to the engine and another to most libraries."""
 
 

@@ -1,6 +1,6 @@
-"""A term's weight in a document, tf * idf / divisor, where the divisor depends on the whole text."""
+"""A term's weight in a document: tf * idf, over a divisor that depends on the whole text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
@@ -37,6 +37,12 @@ class Weighting(Similarity):
 
     def describe(self, statistics: ShardStatistics) -> dict[str, float]:
         return {**super().describe(statistics), "idf": self.prepare(statistics)[0]}
+
+    def idfs(self, field: InvertedField, terms: Iterable[str]) -> dict[str, float]:
+        """For those of the terms that the field has."""
+        known = [term for term in terms if term in field.numbers]
+        doc_freqs = field.doc_freqs[[field.numbers[term] for term in known]]
+        return dict(zip(known, self.idf(len(field.lengths), doc_freqs).tolist(), strict=True))
 
     def of_matrix(self, field: InvertedField) -> NDArray[np.float64]:
         """The weight of each entry of the field's document-term matrix."""

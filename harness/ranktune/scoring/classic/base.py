@@ -1,0 +1,57 @@
+"""What the rankings that take no search template have in common."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ranktune.collection.types import Query
+from ranktune.errors import InputError
+from ranktune.index.embedded import EmbeddedIndex
+from ranktune.index.source import Source
+from ranktune.scoring.ranking import Knob
+from ranktune.scoring.settings import Case
+from ranktune.scoring.tree import Plan
+from ranktune.scoring.values import Setting
+
+
+def no_engine_form(name: str) -> InputError:
+    return InputError(f"{name} has no form that an engine can run. Use --engine embedded.")
+
+
+@dataclass(frozen=True)
+class PlainRanking(ABC):
+    """A `Ranking` that changes no index, and by default has no engine form."""
+
+    name: str
+    """The option that asks for it."""
+    fields: tuple[str, ...]
+
+    @property
+    def knobs(self) -> Mapping[str, Knob]:
+        return {}
+
+    @abstractmethod
+    def plans(self, queries: Sequence[Query], source: Source, case: Case) -> list[Plan]: ...
+
+    def request(self, query: Query, setting: Setting) -> dict[str, Any]:
+        raise no_engine_form(self.name)
+
+    def similarities(self, setting: Setting) -> dict[str, dict[str, Any]]:
+        return {}
+
+    def configure(self, body: dict[str, Any], setting: Setting) -> dict[str, Any]:
+        return copy.deepcopy(body)
+
+    def export(self, setting: Setting) -> str | None:
+        return None
+
+    def embedded(self, source: Source) -> EmbeddedIndex:
+        if not isinstance(source, EmbeddedIndex):
+            raise no_engine_form(self.name)
+        return source
+
+
+def search_terms(index: EmbeddedIndex, field: str, text: str) -> list[str]:
+    return [token[0] for token in index.analyzer(index.field(field).search_analyzer)(text)]
