@@ -1,7 +1,8 @@
 """How long jobs tell whoever is watching what they are doing. Silent unless someone listens."""
 
+import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Protocol
 
@@ -40,3 +41,33 @@ def task(description: str, total: float | None = None) -> Iterator[Advance]:
             yield advance
     else:
         yield lambda amount: None
+
+
+_stages: ContextVar[tuple[dict[str, float], str | None] | None] = ContextVar("stages", default=None)
+
+
+@contextmanager
+def timing() -> Iterator[dict[str, float]]:
+    """Seconds by stage, for the stages run within."""
+    seconds: dict[str, float] = {}
+    token = _stages.set((seconds, None))
+    try:
+        yield seconds
+    finally:
+        _stages.reset(token)
+
+
+@contextmanager
+def stage(name: str, description: str | None = None) -> Iterator[None]:
+    """Count this time towards `name`, and not towards the stage around it."""
+    seconds, outer = _stages.get() or ({}, None)
+    token, started = _stages.set((seconds, name)), time.perf_counter()
+    try:
+        with task(description) if description else nullcontext():
+            yield
+    finally:
+        _stages.reset(token)
+        elapsed = time.perf_counter() - started
+        seconds[name] = seconds.get(name, 0.0) + elapsed
+        if outer:
+            seconds[outer] = seconds.get(outer, 0.0) - elapsed

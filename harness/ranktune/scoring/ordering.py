@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ranktune.collection.types import Hit, Hits, Query
 from ranktune.index.keys import Key
 from ranktune.index.postings import Ordinals
 from ranktune.scoring.evidence import Evidence
@@ -41,6 +42,16 @@ def arrange(
         groups = values_of(plan.collapse, docs[order], evidence, missing=np.inf)
         order = order[np.sort(np.unique(groups, return_index=True)[1])]
     return Scored(docs[order[:depth]], scores[order[:depth]].astype(np.float64))
+
+
+def name_hits(queries: Sequence[Query], pages: Sequence[Scored], evidence: Evidence) -> Hits:
+    """Pages with ids in place of ordinals."""
+    ordinals = list({doc for page in pages for doc in page.docs.tolist()})
+    ids = dict(zip(ordinals, evidence.source.ids(ordinals), strict=True))
+    return {
+        query.id: list(map(Hit, map(ids.__getitem__, page.docs.tolist()), page.scores.tolist()))
+        for query, page in zip(queries, pages, strict=True)
+    }
 
 
 def sort_column(

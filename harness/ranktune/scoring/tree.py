@@ -91,6 +91,11 @@ class Plan:
         rescore = self.rescore
         return (self.root, rescore.inside, rescore.outside) if rescore else (self.root,)
 
+    @property
+    def reorders(self) -> bool:
+        """Whether one hit's place can depend on more than how it compares with each other."""
+        return not (self.min_score is None and self.collapse is None and self.rescore is None)
+
     def keys(self) -> Iterator[Key]:
         for tree in self.trees:
             yield from (leaf.key for leaf in leaves(tree))

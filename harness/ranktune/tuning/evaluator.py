@@ -24,6 +24,10 @@ class Evaluator(Protocol):
     @property
     def method(self) -> Method: ...
 
+    @property
+    def reason(self) -> str | None:
+        """Why the method is not `replay`."""
+
     def chunks(self, settings: Settings, measure: "Measure") -> Iterator[Chunk]:
         """Each row once, in any order. A chunk is valid only until the next is asked for."""
 

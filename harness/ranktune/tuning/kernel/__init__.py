@@ -1,0 +1,1 @@
+"""The compiled sweep: many settings at once, with the arithmetic of the reference scorer."""

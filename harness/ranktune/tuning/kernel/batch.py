@@ -1,0 +1,123 @@
+"""The plans of many queries, run together on all cores."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ranktune.evaluation.weights import Weights
+from ranktune.index.postings import Ordinals
+from ranktune.scoring.evidence import Evidence
+from ranktune.scoring.ordering import arrange
+from ranktune.scoring.reference import Scored
+from ranktune.scoring.settings import Settings
+from ranktune.scoring.tree import Plan
+from ranktune.scoring.values import Setting, names_in
+from ranktune.tuning.evaluator import Chunk
+from ranktune.tuning.kernel.bounds import bound_tiles
+from ranktune.tuning.kernel.box import Box, Ranges
+from ranktune.tuning.kernel.contest import Contest, build_contest
+from ranktune.tuning.kernel.lanes import bounding_lanes, exact_lanes
+from ranktune.tuning.kernel.machine import build_machine, score_all
+from ranktune.tuning.kernel.program import Catalogue, flatten
+from ranktune.tuning.kernel.ranks import Sweep, measure_tiles
+from ranktune.tuning.kernel.reorder import measure_reordered_tiles
+from ranktune.tuning.kernel.tape import trace
+from ranktune.tuning.kernel.tiling import Tiles, axes_of, one_tile, tile
+
+CELLS_AT_ONCE = 1 << 24
+"""The most values in a chunk's table, and about the most in its lanes."""
+ROWS_AT_ONCE = 1 << 15
+
+Outcome = TypeVar("Outcome")
+
+
+class Batch:
+    def __init__(self, plans: Sequence[Plan], evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._catalogue = Catalogue(evidence)
+        self._programs = [flatten(plan, self._catalogue) for plan in plans]
+        self._names = sorted(
+            {name for _, value in self._catalogue.slots for name in names_in(value)}
+        )
+
+    def ranges(self, settings: Settings) -> Ranges:
+        columns = {name: settings.columns[name].astype(np.float64) for name in self._names}
+        return {name: (column.min(), column.max()) for name, column in columns.items()}
+
+    def box(self, ranges: Ranges) -> Box:
+        return Box(self._catalogue, ranges)
+
+    def pages(self, setting: Setting, depth: int, queries: Sequence[int]) -> list[Scored]:
+        """The first hits of these queries under one setting."""
+        settings = Settings.of([setting])
+        box = self.box(self.ranges(settings))
+        axes = axes_of({name: settings.columns[name] for name in self._names})
+        lanes = exact_lanes(self._catalogue, one_tile(axes, 1))
+
+        def page(query: int) -> Scored:
+            program, candidates = box.candidates(self._programs[query], depth)
+            tape = trace(program.tables, candidates.docs)
+            scores = np.empty((len(program.tables.roots), len(candidates.docs)))
+            score_all(build_machine(program.tables, tape, lanes.width), lanes, scores)
+            trees = [Scored(candidates.docs, row) for row in scores]
+            return arrange(program.plan, self._evidence, setting, trees, depth)
+
+        return _in_parallel(page, queries)
+
+    def contests(
+        self,
+        box: Box,
+        depth: int,
+        judged: Sequence[Ordinals],
+        weigh: Callable[[int, int], Weights],
+    ) -> list[Contest | None]:
+        """`weigh` takes a query's number and its count of hits."""
+
+        def contest(query: int) -> Contest | None:
+            program, candidates = box.candidates(self._programs[query], depth)
+            weights = weigh(query, candidates.hits)
+            return build_contest(program, self._evidence, candidates, judged[query], weights)
+
+        return _in_parallel(contest, range(len(self._programs)))
+
+    def chunks(self, contests: Sequence[Contest | None], settings: Settings) -> Iterator[Chunk]:
+        """The settings lie within the box of the contests."""
+        axes = axes_of({name: settings.columns[name] for name in self._names})
+        widest = max(len(contests), len(self._catalogue.slots))
+        at_once = min(len(settings), ROWS_AT_ONCE, max(CELLS_AT_ONCE // widest, 1))
+        room = np.empty(len(contests) * at_once, dtype=np.float32)
+        for tiles in tile(axes, len(settings), at_once):
+            values = room[: len(contests) * len(tiles.rows)].reshape(len(contests), -1)
+            self._fill(values, contests, tiles)
+            yield Chunk(tiles.rows, values)
+
+    def _fill(
+        self, values: NDArray[np.float32], contests: Sequence[Contest | None], tiles: Tiles
+    ) -> None:
+        ends, lanes = bounding_lanes(self._catalogue, tiles), exact_lanes(self._catalogue, tiles)
+
+        def measure(query: int) -> None:
+            if (contest := contests[query]) is None:
+                values[query] = 0
+                return
+            program, tape, contenders, rules = contest
+            machine = build_machine(program.tables, tape, max(ends.width, lanes.width))
+            bounds = bound_tiles(machine, ends, contenders, rules, len(tiles))
+            sweep = Sweep(machine, lanes, contenders, rules, bounds, tiles.starts, values[query])
+            run = measure_reordered_tiles if program.plan.reorders else measure_tiles
+            run(sweep, lanes.width)
+
+        _in_parallel(measure, range(len(contests)))
+
+
+def _in_parallel(work: Callable[[int], Outcome], items: Sequence[int]) -> list[Outcome]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    pool = ThreadPoolExecutor(cores)
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)

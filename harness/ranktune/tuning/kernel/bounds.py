@@ -1,0 +1,75 @@
+"""Each contender's least and greatest score in each tile, and the floor of the page."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ranktune.tuning.kernel.contest import Contenders, Rules
+from ranktune.tuning.kernel.lanes import Lanes
+from ranktune.tuning.kernel.machine import Machine, forget, run
+from ranktune.tuning.kernel.native import doubles, entry, inner
+
+
+class Bounds(NamedTuple):
+    low: NDArray[np.float64]
+    """By tile and contender."""
+    high: NDArray[np.float64]
+    floor: NDArray[np.float64]
+    """By tile: a contender that stays below this is off the page."""
+
+
+def bound_tiles(
+    machine: Machine, ends: Lanes, contenders: Contenders, rules: Rules, tiles: int
+) -> Bounds:
+    shape = (tiles, len(contenders.place))
+    bounds = Bounds(np.empty(shape), np.empty(shape), np.empty(tiles))
+    _bound_tiles(machine, ends, contenders, rules, bounds, np.empty(rules.quota))
+    return bounds
+
+
+@inner
+def as_bound(score: float, offset: float, rules: Rules) -> float:
+    return offset + min(max(score, 0.0), rules.cap)
+
+
+@entry
+def _bound_tiles(
+    machine: Machine,
+    ends: Lanes,
+    contenders: Contenders,
+    rules: Rules,
+    bounds: Bounds,
+    heap: NDArray[np.float64],
+) -> None:
+    forget(machine)
+    for doc in range(len(contenders.place)):
+        offset = contenders.offset[doc]
+        scores = doubles(run(machine, ends, 0, contenders.place[doc], 0) if rules.bounded else 0)
+        for tile in range(len(bounds.floor)):
+            low, high = (scores[2 * tile], scores[2 * tile + 1]) if rules.bounded else (0.0, np.inf)
+            bounds.low[tile, doc] = as_bound(low, offset, rules)
+            bounds.high[tile, doc] = as_bound(high, offset, rules)
+
+    for tile in range(len(bounds.floor)):
+        bounds.floor[tile] = np.inf
+        for party in range(rules.parties):
+            for i in range(len(heap)):
+                heap[i] = -np.inf
+            for doc in range(len(contenders.place)):
+                if bounds.low[tile, doc] > heap[0] and contenders.party[doc] == party:
+                    _replace_least(heap, bounds.low[tile, doc])
+            bounds.floor[tile] = min(bounds.floor[tile], heap[0])
+
+
+@inner
+def _replace_least(heap: NDArray[np.float64], value: float) -> None:
+    at = 0
+    while 2 * at + 1 < len(heap):
+        child = 2 * at + 1
+        child += child + 1 < len(heap) and heap[child + 1] < heap[child]
+        if heap[child] >= value:
+            break
+        heap[at] = heap[child]
+        at = child
+    heap[at] = value

@@ -1,0 +1,131 @@
+"""The settings of some tiles, laid out as the rows of numbers that routines read."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ranktune.scoring.settings import Rows
+from ranktune.scoring.values import Value, names_in, resolve
+from ranktune.tuning.kernel.native import VECTOR
+from ranktune.tuning.kernel.program import EVERY_NAME, Catalogue
+from ranktune.tuning.kernel.tiling import Axis, Codes, Tiles
+
+SAME_LANES = -1
+OWN, LOW, HIGH = range(3)
+"""The variants of `Lanes.values` for bounds: a lane's own end of its range, the low, the high."""
+
+
+class Lanes(NamedTuple):
+    starts: NDArray[np.int64]
+    """By scope: where each tile's lanes start, and where the last's end."""
+    values: NDArray[np.float32]
+    """By variant: all the slots, one after another."""
+    slots: NDArray[np.int64]
+    """Where each slot starts in `values`."""
+    varies: NDArray[np.bool_]
+    """By slot."""
+    picks: NDArray[np.int32]
+    """For each of a parent's lanes, the child's lane within the same tile."""
+    links: NDArray[np.int64]
+    """Where each link starts in `picks`, or SAME_LANES."""
+    width: int
+    """The most lanes that a tile has."""
+    bounding: bool
+    """Even lanes are lower bounds, and odd lanes upper."""
+
+
+class _Layout(NamedTuple):
+    starts: NDArray[np.int64]
+    rows: Rows
+    """A row that each lane stands for."""
+    lanes: NDArray[np.int32]
+    """Each row's lane within its tile."""
+
+
+def exact_lanes(catalogue: Catalogue, tiles: Tiles) -> Lanes:
+    """Under the scope of whole settings, a tile's lanes are its rows in order."""
+    codes = {name: axis.codes for name, axis in tiles.axes.items()}
+    return _lay_out(catalogue, tiles.starts, codes, [tiles.axes])
+
+
+def bounding_lanes(catalogue: Catalogue, tiles: Tiles) -> Lanes:
+    """One tile, whose lanes are the two ends of each of these tiles."""
+    own = tiles.corners()
+    low, high = (
+        {name: Axis(axis.values, axis.codes[end::2].repeat(2)) for name, axis in own.items()}
+        for end in (0, 1)
+    )
+    ranges = {name: low[name].codes * len(own[name].values) + high[name].codes for name in own}
+    return _lay_out(catalogue, np.array([0, 2 * len(tiles)]), ranges, [own, low, high])
+
+
+def _lay_out(
+    catalogue: Catalogue,
+    starts: Rows,
+    codes: Mapping[str, Codes],
+    variants: Sequence[Mapping[str, Axis]],
+) -> Lanes:
+    bounding = len(variants) > 1
+    moving = frozenset(name for name, axis in variants[OWN].items() if np.ptp(axis.codes))
+    tile_of_row = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    whole = _layout(tile_of_row, np.arange(starts[-1]), starts)
+    by_names = {moving: whole}
+    layouts = [whole]
+    for scope in list(catalogue.scopes)[EVERY_NAME + 1 :]:
+        names = moving & (scope or frozenset())
+        if names not in by_names:
+            keys = [codes[name] for name in sorted(names)]
+            ends = [np.arange(starts[-1]) % 2] if bounding else []
+            by_names[names] = _distinct(tile_of_row, keys + ends, len(starts))
+        layouts.append(by_names[names])
+
+    columns = [_column(value, layouts[scope], variants) for scope, value in catalogue.slots]
+    pairs = [(layouts[child], layouts[parent]) for child, parent in catalogue.links]
+    picks = [child.lanes[parent.rows[: 0 if child is parent else None]] for child, parent in pairs]
+    same = np.array([child is parent for child, parent in pairs])
+    return Lanes(
+        starts=np.array([layout.starts for layout in layouts]),
+        values=np.hstack(columns),
+        slots=np.cumsum([0, *(column.shape[1] for column in columns)]),
+        varies=np.array([bool(names_in(value) & moving) for _, value in catalogue.slots]),
+        picks=np.concatenate(picks),
+        links=np.where(same, SAME_LANES, np.cumsum([0, *map(len, picks[:-1])])),
+        width=int(np.diff(whole.starts).max()),
+        bounding=bounding,
+    )
+
+
+def _distinct(tile_of_row: Rows, keys: list[Codes], edges: int) -> _Layout:
+    """A lane for each distinct choice of the keys in each tile."""
+    joined = tile_of_row
+    for key in keys:
+        size = int(key.max()) + 1
+        if (int(joined.max()) + 1) * size >= 2**62:
+            joined = np.unique(joined, return_inverse=True)[1]
+        joined = joined * size + key
+    place = np.unique(joined, return_inverse=True)[1]
+    tile_of_place = np.empty(place.max() + 1, dtype=np.intp)
+    tile_of_place[place] = tile_of_row
+    return _layout(tile_of_row, place, tile_of_place.searchsorted(np.arange(edges)))
+
+
+def _layout(tile_of_row: Rows, place: Rows, first_places: Rows) -> _Layout:
+    padded = -(-np.diff(first_places) // VECTOR) * VECTOR
+    starts = np.concatenate([[0], np.cumsum(padded)])
+    lanes = place - first_places[tile_of_row]
+    # The padding repeats a row of its own tile, so that every lane is a real setting.
+    rows = np.repeat(tile_of_row.searchsorted(np.arange(len(padded))), padded)
+    rows[starts[tile_of_row] + lanes] = np.arange(len(place))
+    return _Layout(starts, rows, lanes.astype(np.int32))
+
+
+def _column(
+    value: Value, layout: _Layout, variants: Sequence[Mapping[str, Axis]]
+) -> NDArray[np.float32]:
+    column = np.empty((len(variants), len(layout.rows)), dtype=np.float32)
+    for row, axes in zip(column, variants, strict=True):
+        used = {name: axes[name].values[axes[name].codes[layout.rows]] for name in names_in(value)}
+        row[:] = resolve(value, used)
+    return column

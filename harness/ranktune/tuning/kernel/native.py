@@ -1,0 +1,88 @@
+"""How kernel code is compiled, and how it reaches memory and routines by address.
+
+Addresses let one compiled kernel call any similarity, a plug-in's too, and read postings where they
+lie. The Python objects that own the memory outlive every call that is given their addresses.
+"""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Division by zero has to give infinity, as on the engine, and without reference counts a call
+# costs no atomic operations. No fast-math: it would change the bits.
+OPTIONS = {"error_model": "numpy", "_nrt": False}
+VECTOR = 16
+"""Lanes come in multiples of this, so that no loop has a scalar tail."""
+
+SOURCES = hashlib.sha256(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+).hexdigest()
+
+
+def rename_for_cache(function: Callable[..., Any], *texts: str) -> None:
+    """numba's cache watches only a function's own file, so name it after all that it compiles."""
+    digest = hashlib.sha256("".join((SOURCES, *texts)).encode()).hexdigest()
+    function.__qualname__ = f"{function.__name__}_{digest[:16]}"
+
+
+def entry(function: Function) -> Function:
+    """Compile a function that Python's threads call."""
+    rename_for_cache(function)
+    return cast(Function, numba.njit(cache=True, nogil=True, **OPTIONS)(function))
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only the kernel calls."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(**options, **OPTIONS)(function))
+
+
+def _pointer_to(element: Any) -> Any:
+    def pointer(typing_context: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.inttoptr(arguments[0], context.get_value_type(signature.return_type))
+
+        return types.CPointer(element)(types.int64), generate
+
+    return intrinsic(pointer)
+
+
+doubles = _pointer_to(types.float64)
+singles = _pointer_to(types.float32)
+longs = _pointer_to(types.int64)
+ints = _pointer_to(types.int32)
+shorts = _pointer_to(types.uint16)
+
+ROUTINE_ARGUMENTS = 9
+ROUTINE = types.void(*[types.int64] * ROUTINE_ARGUMENTS)
+
+
+def _call(typing_context: Any, address: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        shape = ir.FunctionType(ir.VoidType(), [ir.IntType(64)] * ROUTINE_ARGUMENTS)
+        routine = builder.inttoptr(arguments[0], shape.as_pointer())
+        builder.call(
+            routine, [builder.extract_value(arguments[1], i) for i in range(ROUTINE_ARGUMENTS)]
+        )
+
+    return types.void(types.int64, types.UniTuple(types.int64, ROUTINE_ARGUMENTS)), generate
+
+
+def _address_of(typing_context: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        return builder.ptrtoint(data, ir.IntType(64))
+
+    return types.int64(array), generate
+
+
+call: Any = intrinsic(_call)
+address_of: Any = intrinsic(_address_of)

@@ -1,0 +1,179 @@
+"""One pass over a query's postings: which documents match, and between what scores.
+
+Here a lane is one end of one document's range, for a block of documents at a time.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ranktune.index.postings import Ordinals
+from ranktune.tuning.kernel.lanes import OWN, Lanes
+from ranktune.tuning.kernel.native import (
+    VECTOR,
+    address_of,
+    call,
+    entry,
+    inner,
+    ints,
+    singles,
+)
+from ranktune.tuning.kernel.nodes import kind_at, matches, score_leaf, slot_address
+from ranktune.tuning.kernel.program import Tables
+
+BLOCK = 256
+
+
+class Matches(NamedTuple):
+    docs: Ordinals
+    low: NDArray[np.float64]
+    high: NDArray[np.float64]
+
+
+class _Space(NamedTuple):
+    cursors: NDArray[np.int64]
+    kind_starts: NDArray[np.int64]
+    kind_bounds: NDArray[np.float64]
+    """Worked out when first met in a shard."""
+    places: NDArray[np.int32]
+    """The lane of each document in the window that has a posting."""
+    docs: Ordinals
+    bounds: NDArray[np.float64]
+    found: NDArray[np.bool_]
+    counts: NDArray[np.int32]
+    rows: NDArray[np.float32]
+    children: NDArray[np.int64]
+    spare: NDArray[np.float64]
+
+
+def screen(tables: Tables, box: Lanes) -> Matches:
+    """`box` has the two ends of all the settings as its only lanes."""
+    nodes = tables.nodes
+    kind_starts = np.concatenate([[0], np.cumsum(nodes["kind_count"])])
+    space = _Space(
+        cursors=np.zeros(len(nodes), dtype=np.int64),
+        kind_starts=kind_starts,
+        kind_bounds=np.empty((kind_starts[-1], 2)),
+        places=np.empty(BLOCK, dtype=np.int32),
+        docs=np.empty(BLOCK, dtype=np.int32),
+        bounds=np.empty((len(nodes), 2 * BLOCK)),
+        found=np.empty((len(nodes), BLOCK), dtype=np.bool_),
+        counts=np.empty((4, BLOCK), dtype=np.int32),
+        rows=np.zeros((3, 2 * BLOCK), dtype=np.float32),
+        children=np.empty(len(tables.edges) + 1, dtype=np.int64),
+        spare=np.empty(2 * BLOCK),
+    )
+    most = min(int(nodes["size"].sum()), int(tables.shard_starts[-1])) + 1
+    out = Matches(np.empty(most, dtype=np.int32), np.empty(most), np.empty(most))
+    count = _screen(tables, box, space, out)
+    return Matches(out.docs[:count], out.low[:count], out.high[:count])
+
+
+@entry
+def _screen(tables: Tables, box: Lanes, space: _Space, out: Matches) -> int:
+    root, total = tables.roots[0, 0], 0
+    for shard in range(len(tables.shard_starts) - 1):
+        for kind in range(len(space.kind_bounds)):
+            space.kind_bounds[kind, 0] = np.nan
+        stop = tables.shard_starts[shard + 1]
+        for start in range(tables.shard_starts[shard], stop, BLOCK):
+            end = min(start + BLOCK, stop)
+            size = _gather_documents(tables, space, root, start, end)
+            for node in range(root + 1 if size else 0):
+                if tables.nodes[node].is_leaf:
+                    _spread_leaf(tables, box, space, (node, shard), (start, end), size)
+                else:
+                    _join_children(tables, box, space, node, size)
+            for i in range(size):
+                out.docs[total] = space.docs[i]
+                out.low[total] = space.bounds[root, 2 * i]
+                out.high[total] = space.bounds[root, 2 * i + 1]
+                total += space.found[root, i]
+    return total
+
+
+@inner
+def _gather_documents(tables: Tables, space: _Space, root: int, start: int, end: int) -> int:
+    for i in range(BLOCK):
+        space.places[i] = 0
+    for node in range(root + 1):
+        leaf = tables.nodes[node]
+        for posting in range(space.cursors[node], leaf.size):
+            doc = ints(leaf.docs)[posting]
+            if doc >= end:
+                break
+            space.places[doc - start] = 1
+    size = 0
+    for i in range(BLOCK):
+        present = space.places[i]
+        space.places[i] = size
+        space.docs[size] = start + i
+        size += present
+    return size
+
+
+@inner
+def _spread_leaf(
+    tables: Tables,
+    box: Lanes,
+    space: _Space,
+    place: tuple[int, int],
+    window: tuple[Any, Any],
+    size: int,
+) -> None:
+    node, shard = place
+    leaf = tables.nodes[node]
+    for i in range(size):
+        space.found[node, i] = False
+    for i in range(2 * size):
+        space.bounds[node, i] = np.nan
+    posting = space.cursors[node]
+    while posting < leaf.size and ints(leaf.docs)[posting] < window[1]:
+        kind = kind_at(leaf, posting)
+        known = space.kind_starts[node] + kind
+        if np.isnan(space.kind_bounds[known, 0]):
+            spare = address_of(space.spare)
+            score_leaf(tables, box, (node, shard, kind), 0, VECTOR, spare, spare + 8 * VECTOR)
+            space.kind_bounds[known, 0] = space.spare[0]
+            space.kind_bounds[known, 1] = space.spare[1]
+        i = space.places[ints(leaf.docs)[posting] - window[0]]
+        space.found[node, i] = True
+        space.bounds[node, 2 * i] = space.kind_bounds[known, 0]
+        space.bounds[node, 2 * i + 1] = space.kind_bounds[known, 1]
+        posting += 1
+    space.cursors[node] = posting
+
+
+@inner
+def _join_children(tables: Tables, box: Lanes, space: _Space, node: int, size: int) -> None:
+    branch, counts = tables.nodes[node], space.counts
+    arity = branch.must + branch.should
+    for sort in range(4):
+        for i in range(size):
+            counts[sort, i] = 0
+    space.children[0] = address_of(space.spare)
+    for edge in range(arity + branch.filter + branch.must_not):
+        child = tables.edges[branch.edges + edge, 0]
+        sort = (edge >= branch.must) + (edge >= arity) + (edge >= arity + branch.filter)
+        space.children[edge] = address_of(space.bounds) + 16 * BLOCK * child
+        for i in range(size):
+            counts[sort, i] += space.found[child, i]
+
+    parameter = singles(slot_address(box, OWN, branch.first, 0))
+    least, greatest = parameter[0], parameter[1]
+    for i in range(size):
+        space.rows[0, 2 * i] = space.rows[0, 2 * i + 1] = arity - counts[0, i] - counts[1, i]
+        space.rows[1, 2 * i], space.rows[1, 2 * i + 1] = least, greatest
+    gaps, row = address_of(space.rows), 8 * BLOCK
+    out, children = address_of(space.bounds) + 16 * BLOCK * node, address_of(space.children)
+    spare = address_of(space.spare)
+    call(
+        branch.routine,
+        (out, 2 * size, children, arity, arity, gaps, gaps + row, gaps + 2 * row, spare),
+    )
+    for i in range(size):
+        found = matches(branch, counts[0, i] + counts[2, i], counts[1, i], counts[3, i])
+        space.found[node, i] = found
+        space.bounds[node, 2 * i] = space.bounds[node, 2 * i] if found else np.nan
+        space.bounds[node, 2 * i + 1] = space.bounds[node, 2 * i + 1] if found else np.nan

@@ -1,0 +1,94 @@
+"""Settings grouped by nearness. Within a tile scores move little, so few documents can cross."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ranktune.scoring.settings import Rows
+
+TILE = 320
+"""Larger tiles spread the cost of a call; smaller ones have tighter bounds."""
+
+Numbers = NDArray[np.float64]
+Codes = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Axis:
+    values: Numbers
+    """Distinct, ascending."""
+    codes: Codes
+    """Each row's place in `values`."""
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """Some tiles, with their rows one after another."""
+
+    rows: Rows
+    starts: Rows
+    """Where each tile starts in `rows`, and where the last ends."""
+    axes: Mapping[str, Axis]
+    """With codes for `rows` alone."""
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def corners(self) -> dict[str, Axis]:
+        """Two rows a tile: its least value on each axis, then its greatest."""
+        ends = {}
+        for name, axis in self.axes.items():
+            low = np.minimum.reduceat(axis.codes, self.starts[:-1])
+            high = np.maximum.reduceat(axis.codes, self.starts[:-1])
+            ends[name] = Axis(axis.values, np.column_stack([low, high]).ravel())
+        return ends
+
+
+def axes_of(columns: Mapping[str, NDArray[Any]]) -> dict[str, Axis]:
+    axes = {}
+    for name, column in columns.items():
+        numbers = column.astype(np.float64, copy=False)
+        values = np.unique(numbers)
+        axes[name] = Axis(values, values.searchsorted(numbers))
+    return axes
+
+
+def one_tile(axes: Mapping[str, Axis], count: int) -> Tiles:
+    return Tiles(np.arange(count), np.array([0, count]), axes)
+
+
+def tile(axes: Mapping[str, Axis], count: int, rows_at_once: int) -> Iterator[Tiles]:
+    cell = np.zeros(count, dtype=np.int64)
+    for name, bins in _bin_counts(axes, count).items():
+        cell = cell * bins + axes[name].codes * bins // len(axes[name].values)
+    order = np.argsort(cell.astype(np.min_scalar_type(cell.max())), kind="stable")
+    edges = np.flatnonzero(np.diff(cell[order], prepend=-1, append=-1)).tolist()
+    # Settings that are no grid can crowd one cell.
+    most = min(2 * TILE, rows_at_once)
+    cuts = [range(start, stop, most) for start, stop in zip(edges, edges[1:], strict=False)]
+    starts = np.array([*(start for cut in cuts for start in cut), count])
+
+    first = 0
+    while first < len(starts) - 1:
+        last = starts.searchsorted(starts[first] + rows_at_once, side="right") - 1
+        rows = order[starts[first] : starts[last]]
+        part = {name: Axis(axis.values, axis.codes[rows]) for name, axis in axes.items()}
+        yield Tiles(rows, starts[first : last + 1] - starts[first], part)
+        first = int(last)
+
+
+def _bin_counts(axes: Mapping[str, Axis], count: int) -> dict[str, int]:
+    """Keep cutting the axis along which a tile's scores would move most."""
+    spread = {
+        name: float(np.ptp(np.log1p(axis.values.clip(0, 1e9)))) for name, axis in axes.items()
+    }
+    bins = dict.fromkeys(axes, 1)
+    while count > TILE * np.prod(list(bins.values())):
+        open_axes = [name for name in axes if bins[name] < len(axes[name].values)]
+        if not open_axes:
+            break
+        bins[max(open_axes, key=lambda name: spread[name] / bins[name])] += 1
+    return bins
