@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 from ranktune.analysis.analyzer import Analyzer
-from ranktune.collection.loading import load_collection
+from ranktune.collection.loading import corpus_of
 from ranktune.errors import InputError
 from ranktune.options import Options
 from ranktune.progress import task
@@ -15,10 +15,11 @@ def sastrawi_roots(options: Options, plain: Analyzer) -> dict[str, str]:
         raise InputError('--stems sastrawi needs an extra: pip install "ranktune[sastrawi]".')
     from Sastrawi.Stemmer.StemmerFactory import StemmerFactory
 
-    if options.corpus is None and options.collection is None:
+    corpus = corpus_of(options)
+    if corpus is None:
         raise InputError("--stems sastrawi stems a corpus's words. Give --corpus or --collection.")
     chunks: set[str] = set()
-    for document in load_collection(options, judged=False).corpus or ():
+    for document in corpus:
         _gather(document.fields, chunks)
     words = {token[0] for token in plain(" ".join(chunks))}
     stemmer = StemmerFactory().create_stemmer()

@@ -43,6 +43,7 @@ def field_analyzers(name: str, analysis: dict[str, Any]) -> dict[str, str]:
 def _filters(recipe: Recipe, options: Options) -> dict[str, Definition]:
     from ranktune.analysis import wordlists
     from ranktune.analysis.analyzer import Analyzer
+    from ranktune.analysis.sastrawi import sastrawi_roots
 
     plain = Analyzer(recipe.tokenizer, recipe.normalise)
     filters = {each.get("language", each["type"]): each for each in recipe.normalise}
@@ -59,20 +60,14 @@ def _filters(recipe: Recipe, options: Options) -> dict[str, Definition]:
         words = wordlists.read_vocabulary(options.vocabulary, plain)
         filters["vocabulary"] = {"type": "keep", "keep_words": words}
     if options.stems is not None:
-        rules = _override_rules(_roots(options, plain))
-        filters["stems"] = {"type": "stemmer_override", "rules": rules}
+        if isinstance(options.stems, str) and options.stems == "sastrawi":
+            roots = sastrawi_roots(options, plain)
+        else:
+            roots = wordlists.read_stems(options.stems, plain)
+        filters["stems"] = {"type": "stemmer_override", "rules": _override_rules(roots)}
     if recipe.stemmer:
         filters["stemmer"] = {"type": "stemmer", "language": recipe.stemmer}
     return filters
-
-
-def _roots(options: Options, plain: Any) -> dict[str, str]:
-    from ranktune.analysis.sastrawi import sastrawi_roots
-    from ranktune.analysis.wordlists import read_stems
-
-    if isinstance(options.stems, str) and options.stems == "sastrawi":
-        return sastrawi_roots(options, plain)
-    return read_stems(options.stems, plain)
 
 
 def _override_rules(roots: dict[str, str]) -> list[str]:

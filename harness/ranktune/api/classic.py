@@ -16,6 +16,7 @@ _COSINE_MODELS = ("tfidf-cosine", "tfidf-sklearn")
 _BOOLEAN_MODELS = ("boolean", "boolean-ranked", "pnorm")
 WHOLE_TEXT_MODELS = (*_COSINE_MODELS, "tfidf-savoy", *_BOOLEAN_MODELS)
 """The models that are a whole query, where the others are a similarity inside any query."""
+_LINK_COLUMNS = (("from", "source", "src", "citing"), ("to", "target", "dst", "cited"))
 _QUERY_SHAPES = (
     *("template", "template_id", "query_type"),
     *("phrase_boost", "popularity", "recency", "links"),
@@ -54,7 +55,7 @@ def classic_ranking(options: Options, schema: Schema, fields: Sequence[str]) -> 
         raise InputError(f"{name} has no field boosts. Take the ^ out of --fields.")
     names = tuple(schema.aliases.get(field, field) for field in fields)
     if options.model != "boolean":
-        _check_one_text(name, schema, names)
+        check_one_text(name, schema, names)
     if options.model in WEIGHTINGS:
         return VectorRanking(name, names, WEIGHTINGS[options.model])
     kinds = dict(zip(_BOOLEAN_MODELS, (BooleanRanking, RankedBoolean, PNorm), strict=True))
@@ -89,7 +90,7 @@ def with_pagerank(corpus: Corpus, options: Options) -> Corpus:
     about = profile(corpus)
     if FIELD in about.fields:
         raise InputError(f'The corpus has its own field "{FIELD}". Rename it, or drop --links.')
-    ids, pairs = about.ids, read_pairs(options.links, ("from", "to"))
+    ids, pairs = about.ids, read_pairs(options.links, *_LINK_COLUMNS)
     links = [(ids[start], ids[end]) for _, start, end in pairs if start in ids and end in ids]
     if not links:
         raise InputError("No link in --links joins two documents. Write their ids as from,to.")
@@ -119,7 +120,7 @@ def _marks(options: Options) -> dict[str, dict[str, float]]:
     return read_judgments(Options(qrels=(options.feedback,))).grades
 
 
-def _check_one_text(name: str, schema: Schema, fields: Sequence[str]) -> None:
+def check_one_text(name: str, schema: Schema, fields: Sequence[str]) -> None:
     if len({schema.fields[field].analyzer for field in fields}) > 1:
         raise InputError(
             f"{name} reads {', '.join(fields)} as one text, but their analysers differ. "
