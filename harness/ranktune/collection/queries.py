@@ -1,0 +1,139 @@
+"""Query files: tables, TREC topics, SMART records, Workbench query sets and plain lists."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ranktune.collection.cells import cell_text, listed, number, quoted
+from ranktune.collection.detection import is_path, layout_of, name_of
+from ranktune.collection.markup import trec_topics
+from ranktune.collection.ratings import text_id
+from ranktune.collection.records import Record
+from ranktune.collection.smart import smart_records
+from ranktune.collection.tabbed import tabbed_records
+from ranktune.collection.tables import Row, read_table
+from ranktune.collection.text import read_json, read_lines, read_start
+from ranktune.collection.types import Query
+from ranktune.errors import InputError
+
+LONGEST_QUERY = 10_000
+
+QUERY_ID_NAMES = ("query_id", "qid", "topic_id", "topic_number", "query_no", "query_number")
+QUERY_TEXT_NAMES = (
+    *("query_text", "query", "query_string", "search_text", "search_query", "search_term"),
+    *("user_query", "keywords", "keyword", "question", "queries", "q"),
+)
+WEIGHT_NAMES = ("query_weight", "weight", "traffic", "frequency", "searches", "search_volume")
+_COLUMNS = {
+    "id": (*QUERY_ID_NAMES, "_id", "id", "num", "number", "topic"),
+    "text": (*QUERY_TEXT_NAMES[:2], "text", *QUERY_TEXT_NAMES[2:], "title"),
+    "weight": WEIGHT_NAMES,
+}
+
+
+def read_queries(data: Any) -> list[Query]:
+    """In file order. Where the file gives no ids, a query's text is its id."""
+    rows = _rows(data)
+    first_values: dict[str, dict[str, Any]] = {}
+    shared_texts = {
+        row.cells["text"]
+        for row in rows
+        if first_values.setdefault(row.cells["text"], row.extra) != row.extra
+    }
+    queries: dict[str, Query] = {}
+    for place, cells, values in rows:
+        text = checked_text(cells["text"], place)
+        id = cells.get("id", text_id(text, values if text in shared_texts else {}))
+        if not id:
+            raise InputError(f"{place} has no query id. Fill it in, or remove the line.")
+        query = Query(id, text, values, traffic_weight(cells.get("weight"), place))
+        if queries.setdefault(id, query) != query:
+            raise InputError(
+                f"{place}: the query {quoted(id)} is given twice, differently. Keep one of them."
+            )
+    if not queries:
+        raise InputError(f"{name_of(data)} holds no queries. Check that it is the right file.")
+    return list(queries.values())
+
+
+def checked_text(text: str, place: str) -> str:
+    if len(text) > LONGEST_QUERY:
+        raise InputError(
+            f"{place}: the query has {len(text):,} characters, and the limit is {LONGEST_QUERY:,}."
+            " Shorten it, or look for a quotation mark that is not closed."
+        )
+    return text
+
+
+def traffic_weight(cell: str | None, place: str) -> float:
+    """1 where there is no column of weights. In such a column, a blank is a fault."""
+    if cell is None:
+        return 1.0
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
+        raise InputError(
+            f"{place}: the weight {quoted(cell)} could be in thousands or a decimal."
+            " Write it with no comma."
+        )
+    grouped = re.fullmatch(r"\d{1,3}([ ,'\xa0\u202f]\d{3})+(\.\d+)?", cell) and cell[0] != "0"
+    digits = re.sub(r"[^\d.]", "", cell) if grouped else cell
+    weight = number(digits.removesuffix("%"), place, "weight") / (100 if "%" in cell else 1)
+    if weight < 0:
+        raise InputError(f"{place}: the weight {quoted(cell)} is negative. Use 0 or more.")
+    return weight
+
+
+def _rows(data: Any) -> list[Row]:
+    name = name_of(data)
+    layout = layout_of(data) if is_path(data) else None
+    if layout in ("smart", "markup"):
+        read = smart_records if layout == "smart" else trec_topics
+        return list(_topic_rows(read(data), name))
+    if layout == "json" and (body := read_json(data)) and _is_bare(body):
+        data = body
+    if isinstance(data, Mapping):
+        return [_row(name, str(id), cell_text(text)) for id, text in data.items()]
+    if isinstance(data, list | tuple) and _is_bare(data):
+        return [Row(name, {"text": text}, {}) for text in data]
+    if layout == "lines" and (tabbed := tabbed_records(data)):
+        return list(_topic_rows(tabbed.read(), name))
+    if table := read_table(data, _COLUMNS, ["text"]):
+        return [_with_metadata(row) for row in table.rows if any(row.cells.values())]
+    if layout == "lines" and not _has_columns(read_start(data)):
+        lines = ((at, line.strip()) for at, line in read_lines(data))
+        return [Row(f"{name} line {at}", {"text": text}, {}) for at, text in lines if text]
+    raise InputError(
+        f"{name} has no column of query texts. Name that column {listed(_COLUMNS['text'][1:3])},"
+        ' and the column of ids "id".'
+    )
+
+
+def _is_bare(body: Any) -> bool:
+    """Whether it is a list of texts, or a mapping from ids to texts."""
+    if isinstance(body, dict):
+        named = body.keys() & {*_COLUMNS["text"]}
+        return not named and all(isinstance(text, str) for text in body.values())
+    return isinstance(body, list | tuple) and all(isinstance(text, str) for text in body)
+
+
+def _has_columns(start: str) -> bool:
+    lines = list(filter(str.strip, start.split("\n")))
+    return bool(lines) and any(all(mark in line for line in lines[:20]) for mark in "\t,;")
+
+
+def _topic_rows(records: Iterator[Record], name: str) -> Iterator[Row]:
+    """A TREC topic is searched by its title, and a SMART query by its `.W` section."""
+    for at, fields in records:
+        tags = ("text", "query", "title", "desc", "description", "question")
+        text = next((fields[tag] for tag in tags if fields.get(tag)), "")
+        yield _row(f"{name} line {at}", fields.get("_id", ""), text)
+
+
+def _row(place: str, id: str, text: str) -> Row:
+    return Row(place, {"id": id, "text": text}, {})
+
+
+def _with_metadata(row: Row) -> Row:
+    """BEIR keeps a query's other values in `metadata`."""
+    if isinstance(row.extra.get("metadata"), dict):
+        return row._replace(extra=row.extra.pop("metadata") | row.extra)
+    return row

@@ -1,0 +1,31 @@
+"""Lines of an id, a tab and a text, with no header: MS MARCO's passages and TREC's topics."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from ranktune.collection.detection import name_of
+from ranktune.collection.records import Record, Records
+from ranktune.collection.text import FilePath, read_lines, read_start
+from ranktune.errors import InputError
+
+
+def tabbed_records(path: FilePath) -> Records | None:
+    """None unless the first line is data: a header has no digit in its first cell."""
+    first = next(filter(_is_data, read_start(path).split("\n")), "")
+    if not re.fullmatch(r" *(?=\S*\d)\S+ *\t[^\t]+\t*", first):
+        return None
+    return Records(name_of(path), "line", partial(_read, path))
+
+
+def _is_data(line: str) -> bool:
+    return bool(line.strip()) and not line.startswith("# ")
+
+
+def _read(path: FilePath) -> Iterator[Record]:
+    for number, line in read_lines(path):
+        if _is_data(line):
+            id, tab, text = line.partition("\t")
+            if not tab:
+                raise InputError(f"{path} line {number} has no tab. Write an id, a tab and a text.")
+            yield number, {"_id": id.strip(), "text": text.strip()}
