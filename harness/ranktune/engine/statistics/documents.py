@@ -101,7 +101,9 @@ class Documents:
 
     def _order_by_script(self) -> bool:
         try:
-            answer = self.shard.search(scripts.order_search(), scripts.PACKED)
+            # One shard's refusal would otherwise pass for a partial answer, and be tried again.
+            strict = {"allow_partial_search_results": False}
+            answer = self.shard.search(scripts.order_search(), scripts.PACKED, strict)
         except RefusedError:
             return False
         segments = scripts.unpack_segments(answer)

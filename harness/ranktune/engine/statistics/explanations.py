@@ -8,7 +8,7 @@ from ranktune.engine.index import hits_of
 from ranktune.engine.statistics.shards import BARE_HITS, Shard, hit_parts
 
 Facts = dict[str, float]
-"""Those of freq, dl, n, N, avgdl, k1, b, boost and a model's parameters that the similarity shows."""
+"""Whichever the similarity shows of freq, dl, n, N, avgdl, boost and its parameters."""
 
 _NAME = re.compile(r"(?:doc\.|term(?=Freq=)|phrase(?=Freq=))?(\w+)(?:[,=]|$)")
 _SPELLINGS = {"Freq": "freq", "tf": "freq", "length": "dl"}

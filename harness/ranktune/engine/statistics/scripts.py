@@ -27,6 +27,7 @@ void append(Map state, long word) {
 }
 """
 _FINISH = """
+state.remove('segment');
 if (state.last != null) { long[] last = state.last; append(state, last[0]); }
 int[] used = state.used; byte[] packed = new byte[used[0]];
 System.arraycopy(state.bytes, 0, packed, 0, used[0]);

@@ -7,6 +7,7 @@ from ranktune.engine.bodies import Json, flat_settings
 from ranktune.engine.client import Engine, Params
 from ranktune.engine.index import EngineIndex, hits_of
 from ranktune.engine.view import View
+from ranktune.errors import NotReplayableError
 
 IN_INDEX_ORDER = ["_doc", "_seq_no"]
 """A hit's first sort value places it in the shard, and its second can find it again."""
@@ -20,6 +21,7 @@ class Shard:
     engine: Engine
     index: str
     number: int
+    preference: str
     view: View
     page: int
     """The most hits that one search may ask for."""
@@ -73,28 +75,36 @@ def list_shards(index: EngineIndex) -> list[Shard]:
     counts = {name: int(flat.get("index.number_of_shards", 1)) for name, flat in settings.items()}
     windows = (int(flat.get("index.max_result_window", 10_000)) for flat in settings.values())
     page = min(_LARGEST_PAGE, *windows)
-    places = [(0, name) for name in counts]
-    if sum(counts.values()) > 1:
-        # Routing, in the URL or in an alias, leaves shards out.
-        chosen = {k: v for k, v in index.url_params.items() if k in ("routing", "preference")}
-        copies = index.request("GET", "_search_shards", params=chosen)["shards"]
-        places = sorted((first["shard"], first["index"]) for first, *_ in copies)
+    copies = _copies(index, sum(counts.values()))
 
     shards = []
-    for place, (number, name) in enumerate(places):
-        # Without the user's search type, so that each shard scores by its own statistics.
-        view = View(index.engine, index.name, _params(index, number))
+    for place, (number, name, node) in enumerate(copies):
+        preference = f"_shards:{number}" + (f"|_prefer_nodes:{node}" if node else "")
+        # Without the user's search type, so that each shard scores by its own statistics; and
+        # uncached, since these answers would push the user's own out of the request cache.
+        params = {"request_cache": "false"} | ({} if index.view.pit else {"preference": preference})
+        view = View(index.engine, index.name, params)
         view.pit = index.view.pit
         # A point in time takes no preference, but as many slices as shards are the shards.
         # Elasticsearch counts those of the whole search, and OpenSearch those of each index.
         elastic = index.engine.dialect.product == "elasticsearch"
-        id_, most = (place, len(places)) if elastic else (number, counts[name])
+        id_, most = (place, len(copies)) if elastic else (number, counts[name])
         part = {"id": id_, "max": most} if view.pit and most > 1 else None
-        shards.append(Shard(index.engine, name, number, view, page, part, len(counts) > 1))
+        shared = len(counts) > 1
+        shards.append(Shard(index.engine, name, number, preference, view, page, part, shared))
     return shards
 
 
-def _params(index: EngineIndex, number: int) -> dict[str, str]:
-    # Cached answers would push the user's own out of the request cache.
-    params = {"request_cache": "false"}
-    return params if index.view.pit else params | {"preference": f"_shards:{number}|ranktune"}
+def _copies(index: EngineIndex, count: int) -> list[tuple[int, str, str | None]]:
+    """Each shard's number, its index, and the node to keep to, as replicas number differently."""
+    if index.engine.serverless:
+        if len(index.bodies) > 1:
+            raise NotReplayableError("Serverless does not tell the shards of several indices.")
+        count = index.view.one({"size": 0}, ["_shards"])["_shards"]["total"]
+        return [(number, max(index.bodies), None) for number in range(count)]
+    if count == 1 and (index.owned or index.view.pit):
+        return [(0, max(index.bodies), None)]
+    # Routing, in the URL or in an alias, leaves shards out.
+    chosen = {k: v for k, v in index.url_params.items() if k in ("routing", "preference")}
+    listed = index.request("GET", "_search_shards", params={"preference": "ranktune"} | chosen)
+    return sorted((one["shard"], one["index"], one["node"]) for one, *_ in listed["shards"])

@@ -14,7 +14,7 @@ Floats = NDArray[np.float32]
 UNKNOWN = -1
 LENGTHS = decode_length(np.arange(256)).astype(np.float32)
 
-_ROUNDING = 2.0**-22
+_ROUNDING = 3e-7
 """A score is within this share of the term's weight of its exact value."""
 _TABLE_FREQ = 400
 _TRUSTED_FREQ = 16
@@ -71,7 +71,7 @@ class Formula:
     def _norms(self) -> NDArray[np.float64]:
         """What a frequency is divided by, for each length byte."""
         k1, b, avgdl = np.float32([self.k1, self.b, self.avgdl])
-        return np.asarray(1 / (1 / (k1 * ((1 - b) + b * LENGTHS / avgdl))).astype(np.float64))
+        return np.asarray(k1 * ((1 - b) + b * LENGTHS / avgdl), dtype=np.float64)
 
     def _split(self, idf: Floats, scores: Floats) -> tuple[Any, Any]:
         weight = (idf * self._factor).astype(np.float64)

@@ -59,7 +59,7 @@ def _any_of(field: Field, terms: Collection[str]) -> Json:
 def _from_term_vectors(shard: Shard, field: Field, terms: list[str]) -> dict[str, TermStatistics]:
     """The terms are a made-up document's values, which the keyword analyser leaves whole."""
     found = {}
-    params = {"preference": f"_shards:{shard.number}|ranktune", "realtime": False}
+    params = {"preference": shard.preference, "realtime": False}
     for start in range(0, len(terms), _TERMS_A_REQUEST):
         some = terms[start : start + _TERMS_A_REQUEST]
         body = {

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from itertools import accumulate
 
 from ranktune.engine.bodies import Json
@@ -12,7 +13,7 @@ from ranktune.engine.statistics.matches import in_batches
 from ranktune.errors import NotReplayableError
 from ranktune.index.inverted import InvertedField
 from ranktune.index.postings import Ordinals
-from ranktune.index.schema import Field, Schema
+from ranktune.index.schema import Field, Schema, is_true
 from ranktune.index.source import Token
 
 _CHARACTERS_A_REQUEST = 30_000
@@ -23,8 +24,9 @@ def analyze(engine: Engine, index: str, analyzer: str, texts: Sequence[str]) -> 
     """Each text's tokens, with positions counted from its first."""
 
     def tokens_of(some: Sequence[str]) -> list[list[Token]]:
-        # The last text comes twice, to show that offsets really tell the texts apart.
-        values = [*some, some[-1]] if len(some) > 1 else list(some)
+        # An analyser that stops early shifts the later offsets. One text at both ends shows that.
+        witness = max(some, key=len)
+        values = [witness, *some, witness] if len(some) > 1 else [witness]
         try:
             body = {"analyzer": analyzer, "text": values}
             answer = engine.request("POST", path_of(index, "_analyze"), body)
@@ -33,8 +35,8 @@ def analyze(engine: Engine, index: str, analyzer: str, texts: Sequence[str]) -> 
                 raise NotReplayableError(f"The engine would not analyse: {error.reason}") from error
         else:
             split = _split(answer["tokens"], values)
-            if len(some) == 1 or (split[-1] == split[-2] and _ends_fit(answer["tokens"], values)):
-                return [[token for token, _ in tokens] for tokens in split[: len(some)]]
+            if len(some) == 1 or split[0] == split[-1] != []:
+                return [[token for token, _ in tokens] for tokens in split[1:-1] or split]
         return tokens_of(some[: len(some) // 2]) + tokens_of(some[len(some) // 2 :])
 
     batches = [texts[batch] for batch in in_batches(map(len, texts), _CHARACTERS_A_REQUEST)]
@@ -43,16 +45,34 @@ def analyze(engine: Engine, index: str, analyzer: str, texts: Sequence[str]) -> 
 
 def invert(documents: Documents, schema: Schema, field: Field, docs: Ordinals) -> InvertedField:
     """An index of just these documents' tokens, made from their sources and not from scores."""
-    parent = schema.fields.get(field.source, field)
-    copied = [schema.fields[name].source for name in parent.copied_from]
+    if not in_source(schema, field):
+        raise NotReplayableError(f"{field.name} is left out of _source, so it cannot be counted.")
     # A data stream parses no document without its timestamp.
-    body = {"_source": [field.source, *copied, "@timestamp"]}
+    body = {"_source": [*_origins(schema, field), "@timestamp"]}
     sources = {doc: hit.get("_source", {}) for doc, hit in documents.fetch(docs, body, "_source")}
     return InvertedField.from_tokens(
         _tokens_of_sources(documents, field, [sources[doc] for doc in docs.tolist()]),
         frequencies=field.index_options != "docs",
         discount_overlaps=schema.discounts_overlaps(field),
     )
+
+
+def in_source(schema: Schema, field: Field) -> bool:
+    """Whether `_source` keeps all the text that went into the field."""
+    kept = schema.body.get("mappings", {}).get("_source", {})
+
+    def named(name: str, patterns: list[str]) -> bool:
+        return any(fnmatchcase(name, each) or fnmatchcase(name, f"{each}.*") for each in patterns)
+
+    return is_true(kept.get("enabled", True)) and all(
+        named(name, kept.get("includes") or ["*"]) and not named(name, kept.get("excludes", []))
+        for name in _origins(schema, field)
+    )
+
+
+def _origins(schema: Schema, field: Field) -> list[str]:
+    parent = schema.fields.get(field.source, field)
+    return [field.source, *(schema.fields[name].source for name in parent.copied_from)]
 
 
 def _tokens_of_sources(
@@ -77,14 +97,10 @@ def _tokens_of_sources(
             ]
 
 
-def _starts(values: Sequence[str]) -> list[int]:
-    """Offsets count UTF-16 units, and the engine leaves a gap of one between values."""
-    return [0, *accumulate(len(value.encode("utf-16-le")) // 2 + 1 for value in values)]
-
-
 def _split(tokens: list[Json], values: Sequence[str]) -> list[list[tuple[Token, int]]]:
     """Each value's tokens, with their offsets in it."""
-    starts = _starts(values)[:-1]
+    # Offsets count UTF-16 units, and the engine leaves a gap of one between values.
+    starts = [0, *accumulate(len(value.encode("utf-16-le")) // 2 + 1 for value in values[:-1])]
     split: list[list[tuple[Token, int]]] = [[] for _ in values]
     firsts: dict[int, int] = {}
     for token in tokens:
@@ -93,11 +109,3 @@ def _split(tokens: list[Json], values: Sequence[str]) -> list[list[tuple[Token, 
         own = Token(token["token"], position, token.get("positionLength", 1))
         split[value].append((own, token["start_offset"] - starts[value]))
     return split
-
-
-def _ends_fit(tokens: list[Json], values: Sequence[str]) -> bool:
-    starts = _starts(values)
-    return all(
-        token["end_offset"] < starts[min(bisect_right(starts, token["start_offset"]), len(values))]
-        for token in tokens
-    )
