@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ranktune.collection.types import Hits, Judgments
 from ranktune.evaluation.measures import Measure
-from ranktune.evaluation.scores import tie_scores, traffic
+from ranktune.evaluation.scores import traffic
 from ranktune.evaluation.significance import FEWEST_MOVED, Paired, paired_test
 from ranktune.evaluation.summary import Summary
 from ranktune.evaluation.unjudged import Unjudged, assess_unjudged
@@ -50,23 +50,21 @@ def weigh(
     }
     test = tests[measure.name]
     verdict, reason = _conclude(test, before.label, after.label)
-    covered = min(side.summary.coverage[measure.name] for side in (before, after))
-    unjudged = None
-    if before.hits is not None and after.hits is not None:
-        unjudged = assess_unjudged(before.hits, after.hits, queries, judgments, measure, seed)
-        old, new = (
-            tie_scores(hits, queries, judgments, measure).tie_neutral
-            for hits in (before.hits, after.hits)
-        )
+    if before.summary.deciding and after.summary.deciding and test.direction != "same":
+        old, new = before.summary.deciding.tie_neutral, after.summary.deciding.tie_neutral
         untied = paired_test(new - old, weights)
-        if unjudged.could_reverse:
-            verdict, reason = "undecided", unjudged.message
-        elif test.direction not in ("same", untied.direction) and untied.gain / test.gain < 0.5:
+        if untied.direction != test.direction and untied.gain / test.gain < 0.5:
             verdict = "undecided"
             reason = (
                 f"The difference of {test.gain:+.3f} rests on the order of hits with equal scores: "
                 f"with those in random order it is {untied.gain:+.3f}."
             )
+    unjudged = None
+    covered = min(side.summary.coverage[measure.name] for side in (before, after))
+    if judgments.rated and before.hits is not None and after.hits is not None:
+        unjudged = assess_unjudged(before.hits, after.hits, queries, judgments, measure, seed)
+        if unjudged.could_reverse:
+            verdict, reason = "undecided", unjudged.message
     elif judgments.rated and verdict != "same" and covered < 1:
         verdict = "undecided"
         reason = (

@@ -76,7 +76,7 @@ def measure_checks(difference: Difference, max_drop: float) -> Iterator[Check]:
             f"-{max(f'{max_drop:.3f}', f'{max_drop:g}', key=len)}); "
             f"{test.losses} of {len(difference.after.summary.queries)} queries are worse"
         )
-        if not passed and _unjudged_may_explain(difference, name, max_drop):
+        if not passed and unjudged_may_explain(difference, name, max_drop):
             message += "; unjudged hits may explain the drop"
         yield Check(name, passed, message)
 
@@ -125,7 +125,7 @@ def label(query: str, text: str) -> str:
     return quoted if query == text else f"{query} {quoted}"
 
 
-def _unjudged_may_explain(difference: Difference, name: str, max_drop: float) -> bool:
+def unjudged_may_explain(difference: Difference, name: str, max_drop: float) -> bool:
     if difference.unjudged and name == difference.metric:
         return difference.unjudged.gain_range[1] >= -max_drop or difference.unjudged.could_reverse
     old, new = (side.summary.coverage[name] for side in (difference.before, difference.after))

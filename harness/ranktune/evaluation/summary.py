@@ -19,6 +19,8 @@ class Summary:
     coverage: dict[str, float]
     tie_share: dict[str, float]
     no_hits: int
+    deciding: Scores | None = None
+    """The first measure with its ties, unless only its values were saved."""
 
     @property
     def means(self) -> dict[str, float]:
@@ -54,6 +56,7 @@ def summarise(
         coverage={measure.name: judged_share(placings, measure.depth) for measure in measures},
         tie_share={name: of.tie_share(queries) for name, of in scores.items()},
         no_hits=sum(not len(at.scores) for at in placings),
+        deciding=scores[measures[0].name],
     )
 
 

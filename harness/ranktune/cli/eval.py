@@ -1,0 +1,23 @@
+"""`ranktune eval`."""
+
+from typing import Any
+
+import click
+
+from ranktune.cli.shared import SEARCHING, print_json, shared_options
+
+
+@click.command("eval")
+@click.option("--run", metavar="FILE", help="Measure this TREC run file instead of searching.")
+@click.option("--write-run", metavar="FILE", help="Write the hits as a TREC run file.")
+@click.option("--depth", type=int, metavar="N", help="Hits a query for --write-run. Default: 1000.")
+@shared_options(*SEARCHING, "measure", "output")
+def command(options: dict[str, Any], as_json: bool, **own: Any) -> None:
+    """Measure one setting, or a run file."""
+    from ranktune.api.evaluating import evaluate
+
+    result = evaluate(**own, **options)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        click.echo(result)
