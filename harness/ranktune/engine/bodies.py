@@ -1,7 +1,9 @@
 """Create-index bodies. The engine takes settings flat, nested, and with or without `index.`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
+
+from ranktune.index.schema import flatten
 
 Json = dict[str, Any]
 METADATA_FIELDS = frozenset(
@@ -20,7 +22,7 @@ def flat_settings(settings: Mapping[str, Any]) -> Json:
     """One spelling: `{"index.similarity.default.k1": 1.2}`."""
     return {
         name if name.startswith("index.") else f"index.{name}": value
-        for name, value in _leaves(settings, "")
+        for name, value in flatten(settings)
     }
 
 
@@ -47,36 +49,32 @@ def portable(body: Mapping[str, Any]) -> Json:
     return {"settings": nested_settings(settings), "mappings": body.get("mappings", {})}
 
 
-def similarity_settings(definitions: Mapping[str, Mapping[str, Any]]) -> Json:
-    return flat_settings({"similarity": definitions})
+def updated(body: Mapping[str, Any], update: Mapping[str, Any]) -> Json:
+    """A body with these flat settings, of which null removes one."""
+    settings = flat_settings(body.get("settings", {})) | dict(update)
+    kept = {name: value for name, value in settings.items() if value is not None}
+    return {**body, "settings": nested_settings(kept)}
 
 
-def similarity_update(current: Mapping[str, Any], wanted: Mapping[str, Any]) -> Json:
-    """The flat settings to send so that the similarities in `wanted` are exactly as it says.
+def similarity_update(current: Mapping[str, Any], definitions: Mapping[str, Any]) -> Json:
+    """The flat settings that make these similarities as defined; an empty definition removes one.
 
     Empty when they already are. Old keys survive an update, so they are set to null.
     """
-    names = tuple({".".join(key.split(".")[:3]) + "." for key in wanted})
+    wanted = flat_settings({"similarity": definitions})
+    names = tuple(f"index.similarity.{name}." for name in definitions)
     present = {key: value for key, value in current.items() if key.startswith(names)}
-    if _spelled(present) == _spelled(wanted):
+    if spelled(present) == spelled(wanted):
         return {}
     return {**dict.fromkeys(present), **wanted}
 
 
-def _spelled(flat: Mapping[str, Any]) -> dict[str, float | str]:
-    """The engine hands every value back as text."""
-    spelled: dict[str, float | str] = {}
+def spelled(flat: Mapping[str, Any]) -> dict[str, float | str]:
+    """Values in a form that compares, since the engine hands every one back as text."""
+    plain: dict[str, float | str] = {}
     for key, value in flat.items():
         try:
-            spelled[key] = float(str(value))
+            plain[key] = float(str(value))
         except ValueError:
-            spelled[key] = str(value).lower() if isinstance(value, bool) else str(value)
-    return spelled
-
-
-def _leaves(tree: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for name, value in tree.items():
-        if isinstance(value, Mapping):
-            yield from _leaves(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
+            plain[key] = str(value).lower() if isinstance(value, bool) else str(value)
+    return plain

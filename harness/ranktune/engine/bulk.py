@@ -16,7 +16,6 @@ from ranktune.progress import task
 Batch = list[tuple[str, bytes]]
 _FIRST_BATCH_BYTES = 256 * 1024
 _BATCH_BYTES = 4 * 1024 * 1024
-_LONGEST_ID = 512
 
 
 def loading_settings(engine: Engine) -> Json:
@@ -98,11 +97,6 @@ def _batches(documents: Iterable[Document]) -> Iterator[Batch]:
 
 def _lines(document: Document) -> bytes:
     identifier, fields = document
-    if len(identifier.encode()) > _LONGEST_ID:
-        raise InputError(
-            f'The id "{identifier[:40]}..." is longer than the engine\'s {_LONGEST_ID} bytes. '
-            "Name another field with --id-field."
-        )
     if not METADATA_FIELDS.isdisjoint(fields):
         fields = {name: value for name, value in fields.items() if name not in METADATA_FIELDS}
     source = orjson.dumps(fields, default=str, option=orjson.OPT_SERIALIZE_NUMPY)

@@ -20,6 +20,7 @@ from ranktune.options import Options
 _SPARE_FIELDS = 30
 """How many of the commonest fields are mapped although nothing names them, for later filters."""
 _DEFAULT_FIELD_LIMIT = 1000
+_LONGEST_KEYWORD = 32766 // 4
 _TYPES = {"integer": "long", "number": "double", "date": "date", "bool": "boolean"}
 _PAGERANK = "pagerank"
 
@@ -29,14 +30,14 @@ def index_body(options: Options, profile: Profile) -> tuple[Json, tuple[str, ...
     analyzer, analysis = analysis_settings(options)
     text = field_analyzers(analyzer, analysis)
     if options.mapping is None:
-        fields = _chosen(options, list(profile.fields), list(profile.prose_fields), "corpus")
+        fields = search_fields(options, list(profile.fields), list(profile.prose_fields), "corpus")
         body = _own_body(options, profile, fields, text)
     else:
         body = read_mapping(options.mapping)
         declare_dynamic_fields(body["mappings"], _storable(profile))
         schema = Schema.from_body(body)
         prose = [n for n in profile.prose_fields if (f := schema.field(n)) and f.is_text]
-        fields = _chosen(options, [*schema.fields, *schema.aliases], prose, "mapping")
+        fields = search_fields(options, [*schema.fields, *schema.aliases], prose, "mapping")
         if options.analyzer or analysis:
             _reanalyse(body, schema, fields, text)
     if options.links is not None:
@@ -45,7 +46,10 @@ def index_body(options: Options, profile: Profile) -> tuple[Json, tuple[str, ...
     return body | {"settings": nested_settings(settings)}, fields
 
 
-def _chosen(options: Options, known: list[str], prose: list[str], where: str) -> tuple[str, ...]:
+def search_fields(
+    options: Options, known: list[str], prose: list[str], where: str
+) -> tuple[str, ...]:
+    """`--fields` with its patterns spelled out and its names checked, or else the prose."""
     if not (options.fields or prose or options.template is not None or options.template_id):
         raise InputError(
             f"No field of the {where} looks like prose. Name those to search with --fields. "
@@ -96,11 +100,11 @@ def _own_body(options: Options, profile: Profile, fields: tuple[str, ...], text:
 
 
 def _value_mapping(field: FieldProfile, needed: bool) -> Json:
-    if field.kind not in _TYPES or (field.kind == "bool" and field.types != {bool}):
-        return dict(KEYWORD)
-    # An odd value in a field that nothing uses must not cost a document.
-    lenient = {} if needed or field.kind == "bool" else {"ignore_malformed": True}
-    return {"type": _TYPES[field.kind], **lenient}
+    if field.kind not in _TYPES:
+        return {**KEYWORD, "ignore_above": _LONGEST_KEYWORD} if needed else dict(KEYWORD)
+    # The engine refuses a blank date, and an integer that nothing uses may overflow a long.
+    lenient = field.kind == "date" or (field.kind == "integer" and not needed)
+    return {"type": _TYPES[field.kind], **({"ignore_malformed": True} if lenient else {})}
 
 
 def _storable(profile: Profile) -> dict[str, FieldProfile]:

@@ -16,6 +16,14 @@ from ranktune.engine.mentions import stands_for
 from ranktune.index.schema import Schema, is_true
 
 KEYWORD = {"type": "keyword", "ignore_above": 256}
+_JSON_TYPES = {
+    "prose": "string",
+    "keyword": "string",
+    "date": "date",
+    "integer": "long",
+    "number": "double",
+    "bool": "boolean",
+}
 _DEFAULTS: dict[str, Json] = {
     "string": {"type": "text", "fields": {"keyword": KEYWORD}},
     "double": {"type": "float"},
@@ -45,17 +53,12 @@ def declare_dynamic_fields(mappings: Json, fields: Mapping[str, FieldProfile]) -
 
 
 def _json_type(field: FieldProfile, mappings: Json) -> str | None:
-    if field.kind == "mixed" or not field.types:
+    if field.kind == "date" and not is_true(mappings.get("date_detection", True)):
+        return "string"
+    detects = "dynamic_date_formats" in mappings or is_true(mappings.get("numeric_detection"))
+    if detects and field.kind in ("date", "keyword"):
         return None
-    if field.types == {bool}:
-        return "boolean"
-    if field.types <= {int, float}:
-        return "double" if float in field.types else "long"
-    if field.kind == "date" and is_true(mappings.get("date_detection", True)):
-        return None if "dynamic_date_formats" in mappings else "date"
-    if field.kind in ("integer", "number") and is_true(mappings.get("numeric_detection")):
-        return None
-    return "string"
+    return _JSON_TYPES.get(field.kind)
 
 
 def _dynamic_parent(mappings: Json, name: str, templates: list[Json]) -> Json | None:

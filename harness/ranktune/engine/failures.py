@@ -83,5 +83,5 @@ def _causes(error: Any) -> Iterator[dict[str, Any]]:
             yield from _causes(item)
     elif isinstance(error, dict):
         yield error
-        for key in ("reason", "caused_by", "failed_shards", "root_cause"):
+        for key in ("reason", "caused_by", "cause", "failed_shards", "root_cause"):
             yield from _causes(error.get(key))

@@ -9,16 +9,17 @@ from ranktune.collection.types import Hit
 from ranktune.engine.bodies import (
     Json,
     flat_settings,
-    nested_settings,
     portable,
-    similarity_settings,
     similarity_update,
+    updated,
 )
 from ranktune.engine.client import Engine, Params, path_of
 from ranktune.engine.failures import RefusedError, RejectedQueryError
+from ranktune.engine.owner import LOADING
 from ranktune.engine.reopening import update_static_settings
 from ranktune.engine.view import View
 from ranktune.errors import EngineError, InputError, suggest
+from ranktune.index.schema import is_true
 
 _SEARCHES_A_BATCH = 100
 _HITS_A_BATCH = 20_000
@@ -105,24 +106,26 @@ class EngineIndex:
     def set_similarities(self, definitions: Mapping[str, Mapping[str, Any]]) -> None:
         if not self.owned:
             raise EngineError(f"{self.name} is your index, so its similarity is left as it is.")
-        body = self.bodies[self.name]
-        settings = flat_settings(body.get("settings", {}))
-        if update := similarity_update(settings, similarity_settings(definitions)):
+        if update := similarity_update(flat_settings(self.body().get("settings", {})), definitions):
             try:
-                update_static_settings(self.engine, self.name, update)
+                update_static_settings(self.engine, ",".join(self.bodies), update)
             except RefusedError as error:
                 if error.status != 400:
                     raise
                 raise InputError(f"The engine refuses the similarity: {error.reason}.") from error
-            kept = {key: value for key, value in (settings | update).items() if value is not None}
-            self.bodies[self.name] = {**body, "settings": nested_settings(kept)}
+            self.bodies = {name: updated(body, update) for name, body in self.bodies.items()}
 
 
 def open_index(
     engine: Engine, name: str, url_params: Mapping[str, str] | None = None
 ) -> EngineIndex:
     """A user's index or alias, as it is at this moment. Close it to release that view."""
-    bodies = {concrete: portable(body) for concrete, body in describe(engine, name).items()}
+    described = describe(engine, name)
+    if closed := [concrete for concrete, about in described.items() if is_closed(about)]:
+        raise EngineError(f"The index {closed[0]} is closed. Open it: POST /{closed[0]}/_open")
+    if any(LOADING in about["mappings"].get("_meta", ()) for about in described.values()):
+        raise InputError(f"{name} is not whole. Let ranktune load finish, or run it again.")
+    bodies = {concrete: portable(about) for concrete, about in described.items()}
     index = EngineIndex(engine, name, bodies, url_params)
     index.view.freeze()
     return index
@@ -139,6 +142,10 @@ def describe(engine: Engine, name: str) -> dict[str, Json]:
     if not found or name.startswith("_") or not name.strip("."):
         raise InputError(f'{engine.url} has no index "{name}". {_nearest(engine, name)}'.strip())
     return found
+
+
+def is_closed(described: Json) -> bool:
+    return is_true(flat_settings(described["settings"]).get("index.verified_before_close"))
 
 
 def hits_of(answer: Json) -> list[Json]:

@@ -4,9 +4,12 @@ import os
 import socket
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
+
+LOADING = "ranktune_loading"
+"""The key in `_meta` that marks an index while `load` fills it."""
 
 
 class Owner(NamedTuple):
@@ -33,6 +36,19 @@ class Owner(NamedTuple):
             return False
         except psutil.AccessDenied:
             return True
+
+
+def own_mark(run: str) -> dict[str, Any]:
+    return {"run": run, **Owner.of(os.getpid())._asdict()}
+
+
+def is_abandoned(mark: Any, run: str) -> bool:
+    """`run` comes from the index's name. A user's clone has the mark too, under another name."""
+    try:
+        owner = Owner(mark["place"], int(mark["pid"]), float(mark["started"]))
+        return bool(mark["run"] == run and owner.is_dead())
+    except (KeyError, TypeError, ValueError):
+        return False
 
 
 def _place() -> str:

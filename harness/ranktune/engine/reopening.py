@@ -1,5 +1,6 @@
 """Changing static settings, which means closing the index for a moment."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from ranktune.engine.client import Engine, path_of
@@ -14,6 +15,8 @@ class Request(NamedTuple):
 
 
 def reopening_requests(engine: Engine, name: str, update: dict[str, Any]) -> list[Request]:
+    if not update:
+        return [Request("POST", path_of(name, "_open"))]
     if engine.serverless:
         return [Request("PUT", path_of(name, "_settings"), update, {"reopen": "true"})]
     return [
@@ -25,7 +28,13 @@ def reopening_requests(engine: Engine, name: str, update: dict[str, Any]) -> lis
 
 def update_static_settings(engine: Engine, name: str, update: dict[str, Any]) -> None:
     """The last request, which opens the index, is sent whatever becomes of the others."""
-    *changes, opening = reopening_requests(engine, name, update)
+    # Ctrl-C reaches only the main thread. An open sent while a close is under way does nothing.
+    with ThreadPoolExecutor(1) as uninterrupted:
+        uninterrupted.submit(_send, engine, name, reopening_requests(engine, name, update)).result()
+
+
+def _send(engine: Engine, name: str, requests: list[Request]) -> None:
+    *changes, opening = requests
     try:
         for request in changes:
             if not engine.request(*request).get("acknowledged"):

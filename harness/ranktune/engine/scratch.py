@@ -1,6 +1,5 @@
 """Indices that last for one run. Each is known by its name and by a mark in its mapping."""
 
-import os
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -12,7 +11,8 @@ from ranktune.engine.bulk import create_index, fill, loading_settings
 from ranktune.engine.client import Engine, path_of
 from ranktune.engine.failures import RefusedError
 from ranktune.engine.index import EngineIndex
-from ranktune.engine.owner import Owner
+from ranktune.engine.owner import is_abandoned, own_mark
+from ranktune.engine.reindexing import cancel_reindexing
 from ranktune.errors import EngineError
 from ranktune.progress import say
 
@@ -37,21 +37,22 @@ def scratch_index(
 
 
 @contextmanager
-def empty_scratch(engine: Engine, body: Json, settings: Json | None = None) -> Iterator[str]:
+def empty_scratch(engine: Engine, body: Json, run: str | None = None) -> Iterator[str]:
     remove_abandoned(engine)
-    run = secrets.token_hex(8)
+    run = run or secrets.token_hex(8)
     name = PREFIX + run
-    mark = {"run": run, **Owner.of(os.getpid())._asdict()}
     # No aliases: one in the user's body would put these documents into their live searches.
     marked = {
         "settings": without(flat_settings(body.get("settings", {})), _NOT_FOR_SCRATCH),
-        "mappings": {**body.get("mappings", {}), "_meta": {"ranktune": mark}},
+        "mappings": {**body.get("mappings", {}), "_meta": {"ranktune": own_mark(run)}},
     }
     alone = {} if engine.serverless else {"index.number_of_replicas": 0}
     try:
         try:
-            create_index(engine, name, marked, loading_settings(engine) | alone | (settings or {}))
+            create_index(engine, name, marked, loading_settings(engine) | alone)
         except RefusedError as error:
+            if error.status == 403:
+                error.args = (f"{error} Allow the user to manage indices named {PREFIX}*.",)
             if "resource_already_exists_exception" not in error.kinds:  # Ours, sent twice.
                 raise
         yield name
@@ -64,7 +65,8 @@ def remove_abandoned(engine: Engine) -> None:
     params = {"expand_wildcards": "all", "filter_path": "error,*.mappings._meta.ranktune"}
     with suppress(RefusedError):
         for name, about in engine.request("GET", f"/{PREFIX}*/_mapping", None, params).items():
-            if _is_abandoned(name, about["mappings"]["_meta"]["ranktune"]):
+            if is_abandoned(about["mappings"]["_meta"]["ranktune"], name.removeprefix(PREFIX)):
+                cancel_reindexing(engine, name)
                 delete_index(engine, name)
 
 
@@ -76,12 +78,3 @@ def delete_index(engine: Engine, name: str) -> None:
     except EngineError as error:
         if not (isinstance(error, RefusedError) and error.status in (403, 404)):
             say(f"The index {name} could not be deleted from {engine.url}.")
-
-
-def _is_abandoned(name: str, mark: Json) -> bool:
-    try:
-        owner = Owner(mark["place"], int(mark["pid"]), float(mark["started"]))
-        # A user's clone of a scratch index has the mark too, but under another name.
-        return name == PREFIX + mark["run"] and owner.is_dead()
-    except (KeyError, TypeError, ValueError):
-        return False
