@@ -1,10 +1,11 @@
 """From options to the classic models, to rewritten queries, and to PageRank."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ranktune.collection.types import Corpus
 from ranktune.errors import InputError
+from ranktune.index.keys import Order
 from ranktune.index.schema import Schema
 from ranktune.options import Options
 from ranktune.progress import say
@@ -43,6 +44,7 @@ def classic_ranking(options: Options, schema: Schema, fields: Sequence[str]) -> 
     from ranktune.scoring.classic.boolean import BooleanRanking, PNorm, RankedBoolean
     from ranktune.scoring.classic.vectors import VectorRanking
     from ranktune.scoring.classic.weights import WEIGHTINGS
+    from ranktune.scoring.dsl.default import _sort as sort_clause
 
     name = f"--model {options.model}"
     for option in _QUERY_SHAPES:
@@ -56,10 +58,14 @@ def classic_ranking(options: Options, schema: Schema, fields: Sequence[str]) -> 
     names = tuple(schema.aliases.get(field, field) for field in fields)
     if options.model != "boolean":
         check_one_text(name, schema, names)
+    page: dict[str, Any] = {"exclude_self": options.exclude_self}
+    if options.sort:
+        [(field, order)] = sort_clause(options.sort, schema)[0].items()
+        page["sort"] = Order(schema.aliases.get(field, field), greatest=order == "desc")
     if options.model in WEIGHTINGS:
-        return VectorRanking(name, names, WEIGHTINGS[options.model])
+        return VectorRanking(name, names, WEIGHTINGS[options.model], **page)
     kinds = dict(zip(_BOOLEAN_MODELS, (BooleanRanking, RankedBoolean, PNorm), strict=True))
-    return kinds[options.model](name, names, schema)
+    return kinds[options.model](name, names, schema, **page)
 
 
 def with_rewriting(ranking: "Ranking", options: Options) -> "Ranking":

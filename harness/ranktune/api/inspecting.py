@@ -26,9 +26,11 @@ from ranktune.index.lengths import stored_length
 from ranktune.index.postings import TermStatistics
 from ranktune.index.schema import Schema
 from ranktune.options import Options
+from ranktune.scoring.bm25 import BM25
 from ranktune.scoring.classic.base import search_terms
 from ranktune.scoring.classic.weights import SAVOY, WEIGHTINGS, Weighting
 from ranktune.scoring.columns import Constant
+from ranktune.scoring.models import similarity_named
 from ranktune.scoring.ranking import Knob
 from ranktune.scoring.similarity import Similarity
 
@@ -146,10 +148,9 @@ def _opened(options: Options) -> tuple[EmbeddedIndex, tuple[str, ...]]:
 
 
 def _similarity(model: str) -> Similarity:
-    from ranktune.scoring.models import similarity_named
-
     own = {**WEIGHTINGS, "boolean": Constant(), "boolean-ranked": SAVOY, "pnorm": SAVOY}
-    return own.get(model) or similarity_named(model, EmbeddedIndex.dialect)
+    own["bm25"] = BM25(legacy=EmbeddedIndex.dialect.legacy_bm25)
+    return own.get(model) or similarity_named(model, own)
 
 
 def _terms_of(words: Sequence[str], index: EmbeddedIndex, fields: Sequence[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,7 +25,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 _SETTINGS = {
     **dict.fromkeys(("term", "terms", "prefix", "wildcard", "regexp"), frozenset(["value"])),
-    "range": frozenset(_COMPARISONS),
+    "range": frozenset([*_COMPARISONS, "format"]),
     "match": frozenset(["query", "operator"]),
     "match_phrase": frozenset(["query"]),
 }
@@ -46,7 +47,7 @@ def matching(index: "EmbeddedIndex", clause: Mapping[str, Any]) -> Mask:
         case "exists":
             names = index.schema.matching(body["field"])
             names += index.schema.matching(body["field"] + ".*")
-            return _mask(index, index.having(names))
+            return _mask(index, [doc for name in names for doc in index.having(name)])
     if kind not in _SETTINGS:
         raise unsupported(f'the "{kind}" query')
     if len(body) != 1:
@@ -62,6 +63,7 @@ def matching(index: "EmbeddedIndex", clause: Mapping[str, Any]) -> Mask:
     if field is None:
         return _mask(index, [])
     if field.type in COLUMN_TYPES:
+        field = replace(field, mapping={**field.mapping, **given})  # A range may have a format.
         return _by_number(index, field, given if kind == "range" else _as_list(value))
     if "match" in kind:
         return _by_text(index, field, kind, as_text(value), given.get("operator", "or").lower())
@@ -85,12 +87,12 @@ def _bool(index: "EmbeddedIndex", body: Mapping[str, Any]) -> Mask:
 
 def _by_number(index: "EmbeddedIndex", field: Field, wanted: list[Any] | dict[str, Any]) -> Mask:
     def number(value: Any, round_up: bool) -> float:
-        if "||" in str(value) or str(value).startswith("now"):
-            raise unsupported(f'date arithmetic in a filter, as in "{value}"')
         try:
             return as_number(field, value, round_up)
         except (TypeError, ValueError) as error:
-            raise InputError(f'"{value}" is no {field.type}, which "{field.name}" is.') from error
+            raise InputError(
+                f'"{value}" cannot be read as a {field.type}, the type of "{field.name}".'
+            ) from error
 
     docs, values = index.column(field.name)
     inside = np.zeros(len(docs), dtype=bool)

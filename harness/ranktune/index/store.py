@@ -1,6 +1,6 @@
 """The embedded index's contents. Each part is made from the corpus when first asked for."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from ranktune.index.cache import IndexCache
 from ranktune.index.inverted import InvertedField
 from ranktune.index.postings import Ordinals
 from ranktune.index.schema import Field, Schema, is_true
-from ranktune.index.values import as_stored, sources_of, texts_at, values_at
+from ranktune.index.values import COLUMN_TYPES, as_stored, sources_of, texts_at, values_at
 
 
 class Text(NamedTuple):
@@ -112,9 +112,14 @@ class Store:
             self._columns[name] = pairs[:, 0].astype(np.int32), pairs[:, 1]
         return self._columns[name]
 
-    def having(self, names: Iterable[str]) -> list[int]:
-        """The documents with a value in any of these fields."""
-        paths = tuple(path for name in names for path in sources_of(self.field(name), self.schema))
+    def having(self, name: str) -> Sequence[int] | Ordinals:
+        """The documents with a value in this field, even one that gives no token."""
+        field = self.field(name)
+        if field.type in COLUMN_TYPES:
+            return self.column(name)[0]
+        if field.type == "keyword":
+            return self.inverted(name).matrix.docs
+        paths = sources_of(field, self.schema)
         return [at for at, each in enumerate(self._read()) if texts_at(each.fields, paths)]
 
     def field(self, name: str) -> Field:
@@ -133,8 +138,8 @@ class Store:
                 except (ValueError, OverflowError) as error:
                     if not is_true(field.mapping.get("ignore_malformed")):
                         raise InputError(
-                            f'Document {document.id}: "{value}" in "{field.name}" is not of the '
-                            f"type {field.type}. Correct the value, or the type in --mapping."
+                            f'Document {document.id}: "{value}" in "{field.name}" cannot be read as '
+                            f"a {field.type}. Correct the value, or the type in --mapping."
                         ) from error
 
     def _recipe(self, text: Text) -> tuple[Any, ...]:

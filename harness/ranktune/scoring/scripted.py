@@ -1,5 +1,6 @@
 """The base class of a similarity that the engine runs as a Painless script."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -24,3 +25,10 @@ class ScriptedSimilarity(Similarity):
         ]
         source = "\n".join([*declarations, *map(str.strip, self.painless.strip().splitlines())])
         return {"type": "scripted", "script": {"source": source}}
+
+    def values_in(self, source: str) -> tuple[float, ...]:
+        """The values that `engine_form` wrote into a script, and defaults for the rest."""
+        written = dict(
+            re.findall(r"^double (\w+) = (-?\d+(?:\.\d+)?(?:e[-+]\d+)?)f;$", source, re.M)
+        )
+        return tuple(float(written.get(each.name, each.default)) for each in self.parameters)

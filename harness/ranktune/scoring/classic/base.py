@@ -3,16 +3,19 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ranktune.collection.types import Query
 from ranktune.errors import InputError
 from ranktune.index.embedded import EmbeddedIndex
+from ranktune.index.keys import Ids, Order
 from ranktune.index.source import Source
+from ranktune.scoring.columns import Constant
+from ranktune.scoring.combiners import SUM
 from ranktune.scoring.ranking import Knob
 from ranktune.scoring.settings import Case
-from ranktune.scoring.tree import Plan
+from ranktune.scoring.tree import BY_SCORE, Branch, Leaf, Node, Plan, SortKey
 from ranktune.scoring.values import Setting
 
 
@@ -53,5 +56,20 @@ class PlainRanking(ABC):
         return source
 
 
-def search_terms(index: EmbeddedIndex, field: str, text: str) -> list[str]:
-    return [token[0] for token in index.analyzer(index.field(field).search_analyzer)(text)]
+@dataclass(frozen=True)
+class WholeQuery(PlainRanking):
+    """A model that makes the whole query, and so has to sort and filter its own hits."""
+
+    sort: Order | None = field(default=None, kw_only=True)
+    """What comes before the score. Descending goes by the greatest value, as on the engine."""
+    exclude_self: bool = field(default=False, kw_only=True)
+
+    def plan(self, query: Query, root: Node) -> Plan:
+        if self.exclude_self:
+            root = Branch(SUM, must=(root,), must_not=(Leaf(Ids((query.id,)), Constant()),))
+        by = self.sort
+        return Plan(root, sort=(SortKey(by, by.greatest), BY_SCORE)) if by else Plan(root)
+
+
+def search_terms(index: EmbeddedIndex, name: str, text: str) -> list[str]:
+    return [token[0] for token in index.analyzer(index.field(name).search_analyzer)(text)]

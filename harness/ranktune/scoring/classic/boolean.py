@@ -16,7 +16,8 @@ from ranktune.errors import InputError
 from ranktune.index.keys import Clause, Everything, Key, Phrase, Term
 from ranktune.index.schema import Schema
 from ranktune.index.source import Source, Token
-from ranktune.scoring.classic.base import PlainRanking
+from ranktune.scoring.arithmetic import CONSTANT
+from ranktune.scoring.classic.base import WholeQuery
 from ranktune.scoring.classic.pnorm import COMPLEMENT, P_AND, P_OR
 from ranktune.scoring.classic.syntax import MOST_OPERANDS, Expression, Operand, Operation, parse
 from ranktune.scoring.classic.weights import SAVOY, BestWeight, Weighted
@@ -36,7 +37,7 @@ _Reading = tuple[tuple[str, ...], tuple[int, ...]]
 
 
 @dataclass(frozen=True)
-class _BooleanSyntax(PlainRanking):
+class _BooleanSyntax(WholeQuery):
     schema: Schema
 
     @property
@@ -54,8 +55,10 @@ class _BooleanSyntax(PlainRanking):
             raise InputError(f"{place}{error}") from error
 
     def plans(self, queries: Sequence[Query], source: Source, case: Case) -> list[Plan]:
-        expressions = [self.expression(query, case.pin("operator")) for query in queries]
-        return [Plan(self._lower(each, source, case) or _NOTHING) for each in expressions]
+        return [self.plan(query, self._root(query, source, case)) for query in queries]
+
+    def _root(self, query: Query, source: Source, case: Case) -> Node:
+        return self._lower(self.expression(query, case.pin("operator")), source, case) or _NOTHING
 
     def _lower(self, expression: Expression, source: Source, case: Case) -> Node | None:
         """None for a part that is all stop words."""
@@ -95,19 +98,24 @@ class _BooleanSyntax(PlainRanking):
 class BooleanRanking(_BooleanSyntax):
     """Every match scores 1, so that hits come in corpus order."""
 
-    def plans(self, queries: Sequence[Query], source: Source, case: Case) -> list[Plan]:
-        matches = super().plans(queries, source, case)
-        return [Plan(Branch(SUM, must=(_EVERYTHING,), filter=(each.root,))) for each in matches]
-
     def request(self, query: Query, setting: Setting) -> dict[str, Any]:
-        return self._body(_in_lucene_syntax(self.expression(query, setting["operator"])), setting)
+        body = self._body(_in_lucene_syntax(self.expression(query, setting["operator"])), setting)
+        if self.exclude_self:
+            body["post_filter"] = {"bool": {"must_not": {"ids": {"values": [query.id]}}}}
+        return body
 
     def export(self, setting: Setting) -> str:
         return orjson.dumps(self._body("{{query}}", setting), option=orjson.OPT_INDENT_2).decode()
 
     def _body(self, text: str, setting: Setting) -> dict[str, Any]:
         query = {"query": text, "fields": [*self.fields], "default_operator": setting["operator"]}
-        return {"query": {"constant_score": {"filter": {"query_string": query}}}}
+        body: dict[str, Any] = {"query": {"constant_score": {"filter": {"query_string": query}}}}
+        if by := self.sort:
+            body["sort"] = [{by.field: "desc" if by.greatest else "asc"}, "_score"]
+        return body
+
+    def _root(self, query: Query, source: Source, case: Case) -> Node:
+        return Branch(CONSTANT, filter=(super()._root(query, source, case),), parameter=1.0)
 
     def _leaves(self, operand: Operand, fields: tuple[str, ...], source: Source) -> Iterator[Leaf]:
         for field in fields:

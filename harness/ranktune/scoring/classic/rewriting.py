@@ -1,6 +1,6 @@
 """Rankings that stand in front of another, and change what it is asked or what it reads."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ranktune.collection.types import Query
@@ -10,6 +10,7 @@ from ranktune.index.postings import Postings
 from ranktune.index.source import Source
 from ranktune.scoring.classic.base import PlainRanking
 from ranktune.scoring.classic.similarities import ClassicBM25
+from ranktune.scoring.explanation import label
 from ranktune.scoring.ranking import Knob, Ranking
 from ranktune.scoring.settings import Case
 from ranktune.scoring.tree import Leaf, Node, Plan
@@ -33,19 +34,24 @@ class Unrounded(Computed):
     def compute(self, index: EmbeddedIndex) -> Postings:
         return index.answer(self.key, exact_lengths=True)
 
+    def __str__(self) -> str:
+        return label(self.key)
+
 
 @dataclass(frozen=True)
 class ExactLengths(Rewriting):
     def plans(self, queries: Sequence[Query], source: Source, case: Case) -> list[Plan]:
         plans = self.inner.plans(queries, self.embedded(source), case)
-        return [with_trees(plan, _unrounded) for plan in plans]
+        return list(map(_with_exact_lengths, plans))
 
 
-def with_trees(plan: Plan, change: Callable[[Node], Node]) -> Plan:
+def _with_exact_lengths(plan: Plan) -> Plan:
     rescore = plan.rescore and replace(
-        plan.rescore, inside=change(plan.rescore.inside), outside=change(plan.rescore.outside)
+        plan.rescore,
+        inside=_unrounded(plan.rescore.inside),
+        outside=_unrounded(plan.rescore.outside),
     )
-    return replace(plan, root=change(plan.root), rescore=rescore)
+    return replace(plan, root=_unrounded(plan.root), rescore=rescore)
 
 
 def _unrounded(node: Node) -> Node:

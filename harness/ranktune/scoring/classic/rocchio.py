@@ -11,15 +11,16 @@ from ranktune.collection.types import Query
 from ranktune.index.embedded import EmbeddedIndex
 from ranktune.index.source import Source
 from ranktune.index.values import texts_at
+from ranktune.scoring.arithmetic import SCALE
 from ranktune.scoring.classic.rewriting import Rewriting
 from ranktune.scoring.classic.vectors import unit
 from ranktune.scoring.classic.weights import COSINE
-from ranktune.scoring.combiners import SUM, Combiner
+from ranktune.scoring.combiners import SUM
 from ranktune.scoring.evidence import Evidence
 from ranktune.scoring.ordering import rank
 from ranktune.scoring.ranking import Knob
 from ranktune.scoring.settings import Case
-from ranktune.scoring.similarity import Number, Range
+from ranktune.scoring.similarity import Range
 from ranktune.scoring.tree import Branch, Plan
 
 _ALPHA = Range("rocchio.alpha", 1.0)
@@ -28,13 +29,6 @@ _GAMMA = Range("rocchio.gamma", 0.15)
 _TERMS = Range("rocchio.terms", 20, high=1000, sweep="10,20,40")
 Marks = Mapping[str, float]
 """Document id to grade: above 0 is relevant."""
-
-
-def _weigh(main: Number, rest: Number, missing: Number, arity: Number, weight: Number) -> Number:
-    return main * weight
-
-
-_WEIGHTED = Combiner("product with the word's weight in the query", SUM.fold, _weigh)
 
 
 @dataclass(frozen=True)
@@ -65,7 +59,7 @@ class Rocchio(Rewriting):
             if weights := self._moved(query.text, marks, index, case):
                 words = self.inner.plans([replace(query, text=w) for w in weights], source, case)
                 branches = tuple(
-                    Branch(_WEIGHTED, must=(word.root,), parameter=weight)
+                    Branch(SCALE, must=(word.root,), parameter=weight)
                     for word, weight in zip(words, weights.values(), strict=True)
                 )
                 plan = replace(plan, root=Branch(SUM, branches), rescore=None)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ranktune.collection.types import Query
 from ranktune.index.embedded import EmbeddedIndex
 from ranktune.index.source import Source
-from ranktune.scoring.classic.base import PlainRanking, search_terms
+from ranktune.scoring.classic.base import WholeQuery, search_terms
 from ranktune.scoring.classic.weights import Weighted, Weighting
 from ranktune.scoring.combiners import SUM
 from ranktune.scoring.settings import Case
@@ -16,12 +16,12 @@ from ranktune.scoring.tree import Branch, Leaf, Plan
 
 
 @dataclass(frozen=True)
-class VectorRanking(PlainRanking):
+class VectorRanking(WholeQuery):
     weighting: Weighting
 
     def plans(self, queries: Sequence[Query], source: Source, case: Case) -> list[Plan]:
         index = self.embedded(source)
-        return [Plan(Branch(SUM, self._leaves(query.text, index))) for query in queries]
+        return [self.plan(query, Branch(SUM, self._leaves(query.text, index))) for query in queries]
 
     def _leaves(self, text: str, index: EmbeddedIndex) -> tuple[Leaf, ...]:
         weights: dict[str, float] = dict(Counter(search_terms(index, self.fields[0], text)))

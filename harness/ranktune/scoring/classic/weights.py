@@ -25,6 +25,11 @@ class Weighting(Similarity):
     monotone = True
     pools_phrases = True
 
+    @property
+    def length_name(self) -> str:
+        """What `explain` calls the divisor, which stands where other models have a length."""
+        return self.divisor or "divisor"
+
     def prepare(self, statistics: ShardStatistics) -> tuple[float, ...]:
         [term] = statistics
         return (float(self.idf(term.doc_count, term.doc_freq)) if term.doc_freq else 0.0,)
