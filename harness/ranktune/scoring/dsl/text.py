@@ -1,0 +1,178 @@
+"""From analysed text to terms, synonyms and phrases, in one field or blended over several."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from ranktune.index.keys import Phrase, Term
+from ranktune.index.schema import Field, Schema
+from ranktune.index.source import Token
+from ranktune.scoring.derived import Blended, Combined, Synonyms
+from ranktune.scoring.dsl.context import CannotTakeApartError, Context
+from ranktune.scoring.dsl.lucene import Atom, Bool, DisMax, Query, boosted
+from ranktune.scoring.values import Value
+
+_MAX_PATHS = 1024
+"""The engine's own limit on the clauses of a query."""
+
+
+class InField:
+    """Makes the queries that tokens stand for in one field."""
+
+    def __init__(self, context: Context, field: Field) -> None:
+        self.context, self.field = context, field
+
+    def term(self, text: str) -> Query:
+        return self.context.vocabulary.term(self.field, text)
+
+    def synonyms(self, texts: Sequence[str]) -> Query:
+        if self.field.type != "text":
+            raise CannotTakeApartError
+        return Atom(Synonyms(self.field.name, tuple(sorted(texts))), self.field)
+
+    def phrase(self, tokens: Sequence[Token]) -> Query:
+        if not has_positions(self.field) or self.field.mapping.get("index_phrases"):
+            raise CannotTakeApartError
+        positions = tuple(token.position - tokens[0].position for token in tokens)
+        terms = tuple(token.text for token in tokens)
+        return Atom(Phrase(self.field.name, terms, positions), self.field)
+
+
+class AcrossFields(InField):
+    """`cross_fields`: each token is the best of its fields, with blended statistics."""
+
+    def __init__(self, context: Context, fields: Sequence[tuple[Field, Value]], tie: Value) -> None:
+        super().__init__(context, fields[0][0])
+        self._fields, self._tie = fields, tie
+        self._sizes = tuple(context.vocabulary.source.shard_sizes)
+
+    def term(self, text: str) -> Query:
+        return self.synonyms([text])
+
+    def synonyms(self, texts: Sequence[str]) -> Query:
+        vocabulary = self.context.vocabulary
+        pairs = [(field, boost, text) for field, boost in self._fields for text in texts]
+        scored = [pair for pair in pairs if vocabulary.is_scored(pair[0])]
+        queries = [
+            boosted(vocabulary.term(field, text), boost)
+            for field, boost, text in pairs
+            if not vocabulary.is_scored(field)
+        ]
+        terms = tuple(Term(field.name, text) for field, _, text in scored)
+        blend = [
+            boosted(Atom(Blended(terms, index, self._sizes), field, terms[index]), boost)
+            for index, (field, boost, _) in enumerate(scored)
+        ]
+        if blend:
+            queries.append(DisMax(blend, self._tie))
+        return queries[0] if len(queries) == 1 else DisMax(queries, self._tie)
+
+    def phrase(self, tokens: Sequence[Token]) -> Query:
+        phrases = [
+            boosted(InField(self.context, field).phrase(tokens), boost)
+            for field, boost in self._fields
+        ]
+        return DisMax(phrases, self._tie)
+
+
+class AsOneField(InField):
+    """`combined_fields`: each token is scored in the weighted sum of its fields."""
+
+    def __init__(self, context: Context, weights: dict[str, float], scored_as: Field) -> None:
+        super().__init__(context, scored_as)
+        self._names = tuple(sorted(weights))
+        self._weights = tuple(weights[name] for name in self._names)
+
+    def term(self, text: str) -> Query:
+        return Atom(Combined(text, self._names, self._weights), self.field)
+
+    def synonyms(self, texts: Sequence[str]) -> Query:
+        raise CannotTakeApartError
+
+    def phrase(self, tokens: Sequence[Token]) -> Query:
+        raise CannotTakeApartError
+
+
+def has_positions(field: Field) -> bool:
+    return field.type == "text" and field.index_options in ("positions", "offsets")
+
+
+def phrase_query(maker: InField, tokens: Sequence[Token]) -> Query:
+    positions = {token.position for token in tokens}
+    if len(positions) == 1 and all(token.position_length == 1 for token in tokens):
+        return _at_one_position(maker, tokens)
+    if len(tokens) == 1:
+        return maker.term(tokens[0].text)
+    if len(positions) < len(tokens):
+        raise CannotTakeApartError
+    return maker.phrase(tokens)
+
+
+def boolean_query(
+    maker: InField, tokens: Sequence[Token], required: bool, graph: bool, phrases: bool
+) -> Query:
+    """One clause a position. In a `graph`, tokens span positions and paths may be `phrases`."""
+    if len(tokens) == 1:
+        return maker.term(tokens[0].text)
+    if graph and any(token.position_length > 1 for token in tokens):
+        clauses = [_segment(maker, part, phrases) for part in _segments(tokens)]
+    elif len({token.position for token in tokens}) == len(tokens):
+        clauses = [maker.term(token.text) for token in tokens]
+    else:
+        stacks = groupby(tokens, key=lambda token: token.position)
+        clauses = [_at_one_position(maker, list(stack)) for _, stack in stacks]
+        if tokens[-1].position == 0:
+            return clauses[0]
+    return Bool(must=clauses) if required else Bool(clauses)
+
+
+def reads_as_graph(schema: Schema, analyzer: str) -> bool:
+    """Shingles and CJK bigrams span positions too, but the engine does not follow their paths."""
+    names = schema.settings.get(f"analysis.analyzer.{analyzer}.filter", ())
+    names = [names] if isinstance(names, str) else names
+    types = {schema.settings.get(f"analysis.filter.{name}.type", name) for name in names}
+    return not types & {"shingle", "cjk_bigram"}
+
+
+def _at_one_position(maker: InField, tokens: Sequence[Token]) -> Query:
+    texts = [token.text for token in tokens]
+    return maker.term(texts[0]) if len(texts) == 1 else maker.synonyms(texts)
+
+
+def _segments(tokens: Sequence[Token]) -> list[list[Token]]:
+    """The graph, cut at each position that every path goes through."""
+    segments: list[list[Token]] = []
+    reach = -1
+    for token in tokens:
+        if token.position >= reach:
+            segments.append([])
+        segments[-1].append(token)
+        reach = max(reach, token.position + token.position_length)
+    return segments
+
+
+def _segment(maker: InField, tokens: Sequence[Token], phrases: bool) -> Query:
+    ends = {token.position + token.position_length for token in tokens}
+    if len(ends) == 1 and tokens[0].position == tokens[-1].position:
+        return _at_one_position(maker, tokens)
+    if {token.position for token in tokens} - ends != {tokens[0].position}:
+        raise CannotTakeApartError  # A removed stop word left a hole in one of the paths.
+    choices = []
+    for path in _paths(tokens, tokens[0].position, max(ends)):
+        if len(choices) == _MAX_PATHS:
+            raise CannotTakeApartError
+        words = [Token(text, position) for position, text in enumerate(path)]
+        as_phrase = phrases and has_positions(maker.field)
+        as_terms = boolean_query(maker, words, required=True, graph=False, phrases=False)
+        choices.append(phrase_query(maker, words) if as_phrase else as_terms)
+    return Bool(choices)
+
+
+def _paths(tokens: Sequence[Token], start: int, end: int) -> Iterator[list[str]]:
+    onward = [token for token in tokens if token.position == start]
+    if start == end:
+        yield []
+    elif not onward:
+        raise CannotTakeApartError
+    for token in onward:
+        for rest in _paths(tokens, start + token.position_length, end):
+            yield [token.text, *rest]
