@@ -22,6 +22,8 @@ class FieldProfile:
     """`date` is ISO 8601 throughout; `mixed` is an object in some documents and not in others."""
     documents: int
     """How many documents give it a value."""
+    types: frozenset[type]
+    """The types of its values: str, int, float, bool or dict. A list counts by its items."""
     words: float = 0.0
     """The mean number of words in a value, over a sample. Codes and addresses have none."""
     variety: float = 0.0
@@ -59,15 +61,17 @@ class Tally:
         self.texts += 1
 
     def summary(self) -> FieldProfile:
-        if dict in self.types:
-            return FieldProfile("mixed", self.documents)
+        types = frozenset(self.types | {str} if self.texts else self.types)
+        if dict in types:
+            return FieldProfile("mixed", self.documents, types)
         if not self.texts:
-            return FieldProfile(self._kind_without_text(), self.documents)
+            return FieldProfile(self._kind_without_text(), self.documents, types)
         if self.all_dates and not self.types:
-            return FieldProfile("date", self.documents)
+            return FieldProfile("date", self.documents, types)
         words = sum(map(_count_words, self.sample)) / len(self.sample)
         variety = len(set(self.sample)) / len(self.sample)
-        return FieldProfile("prose" if words >= 2 else "keyword", self.documents, words, variety)
+        kind: Kind = "prose" if words >= 2 else "keyword"
+        return FieldProfile(kind, self.documents, types, words, variety)
 
     def only_objects(self) -> bool:
         return self.types == {dict} and not self.texts
