@@ -51,21 +51,25 @@ def create_index(engine: Engine, name: str, body: Json, settings: Json) -> None:
         raise EngineError(f"The shards of {name} did not start. Check the cluster's disk space.")
 
 
-def fill(engine: Engine, name: str, documents: Iterable[Document], total: int | None = None) -> int:
-    """Send the documents and make them searchable. The next batch is read while one is indexed."""
-    count = 0
+def fill(
+    engine: Engine, name: str, documents: Iterable[Document], total: int | None = None
+) -> list[str] | None:
+    """Send the documents and make them searchable. The next batch is read while one is indexed.
+
+    Returns the ids in order if each document's `_seq_no` is its place there, as on one shard.
+    """
+    ids: list[str] = []
+    sent: list[Future[bool]] = []
     with task("Loading the corpus", total) as advance, ThreadPoolExecutor(1) as writer:
-        sending: Future[None] | None = None
         for batch in _batches(documents):
-            if sending:
-                sending.result()
-            sending = writer.submit(_send, engine, name, batch)
-            count += len(batch)
+            if sent:
+                sent[-1].result()
+            sent.append(writer.submit(_send, engine, name, batch, len(ids)))
+            ids += (identifier for identifier, _ in batch)
             advance(len(batch))
-        if sending:
-            sending.result()
-        check_count(engine, name, count)
-    return count
+        numbered = [each.result() for each in sent]
+        check_count(engine, name, len(ids))
+    return ids if all(numbered) else None
 
 
 def check_count(engine: Engine, name: str, expected: int) -> None:
@@ -104,19 +108,20 @@ def _lines(document: Document) -> bytes:
     return b'{"create":{"_id":%b}}\n%b\n' % (orjson.dumps(identifier), source)
 
 
-def _send(engine: Engine, name: str, batch: Batch) -> None:
+def _send(engine: Engine, name: str, batch: Batch, first: int) -> bool:
+    """Whether the documents got the sequence numbers from `first` on."""
     waiting = batch
 
-    def attempt() -> None:
+    def attempt() -> bool:
         nonlocal waiting
         lines = b"".join(lines for _, lines in waiting)
-        params = {"filter_path": "error,items.*.status,items.*.error"}
+        params = {"filter_path": "error,items.*.status,items.*._seq_no,items.*.error"}
         answer = engine.attempt("POST", path_of(name, "_bulk"), lines, params)
         items = [next(iter(item.values())) for item in answer.get("items", ())]
         if len(items) != len(waiting):
             raise TransientError(f"{engine.url} answered for only some documents of a batch.")
         if all(item["status"] == 409 for item in items):
-            return  # The batch arrived before, and only its answer was lost.
+            return False  # The batch arrived before, and only its answer was lost.
         failed = [
             (sent, item) for sent, item in zip(waiting, items, strict=True) if "error" in item
         ]
@@ -124,8 +129,9 @@ def _send(engine: Engine, name: str, batch: Batch) -> None:
         waiting = [sent for sent, _ in failed]
         if errors:
             raise min(errors, key=lambda error: isinstance(error, TransientError))
+        return [item.get("_seq_no") for item in items] == list(range(first, first + len(batch)))
 
-    engine.limits.retrying(attempt)
+    return engine.limits.retrying(attempt)
 
 
 def _item_error(engine: Engine, identifier: str, item: dict[str, Any]) -> Exception:

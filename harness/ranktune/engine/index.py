@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+import orjson
+
 from ranktune.collection.types import Hit
 from ranktune.engine.bodies import (
     Json,
@@ -24,6 +26,7 @@ from ranktune.index.schema import is_true
 _SEARCHES_A_BATCH = 100
 _HITS_A_BATCH = 20_000
 _DOCUMENTS_A_SEARCH = 500
+_NUMBERED = {"stored_fields": "_none_", "seq_no_primary_term": True}
 _FOR_DISPLAY = {
     *("aggs", "aggregations", "highlight", "suggest", "explain", "profile", "from"),
     *("fields", "docvalue_fields", "script_fields", "stored_fields"),
@@ -46,6 +49,8 @@ class EngineIndex:
         self.bodies = dict(bodies)
         """The create-index body of each concrete index behind the name."""
         self.view = View(self.engine, name, self.url_params)
+        self.loaded_ids: list[str] | None = None
+        """Where ranktune loaded one shard: the id of each document, by its `_seq_no`."""
 
     def __enter__(self) -> Self:
         return self
@@ -83,14 +88,22 @@ class EngineIndex:
     def search(self, bodies: Sequence[Json], size: int) -> list[list[Hit]]:
         """Each search's first hits, in the engine's order."""
         lean = [_only_hits(body, size) for body in bodies]
+        # Reading `_id` unpacks the stored document, which costs several times the search itself.
+        ids = None if b'"inner_hits"' in orjson.dumps(lean, default=str) else self.loaded_ids
+        if ids:
+            lean = [body | _NUMBERED for body in lean]
+        keep = ("hits.hits._seq_no" if ids else "hits.hits._id", "hits.hits._score")
         batch = max(1, min(_SEARCHES_A_BATCH, _HITS_A_BATCH // max(size, 1)))
         try:
-            answers = self.responses(lean, ("hits.hits._id", "hits.hits._score"), batch)
+            answers = self.responses(lean, keep, batch)
         except RefusedError as error:
             if error.status != 400:
                 raise
             raise RejectedQueryError(error.reason, error.position) from error
-        return [[Hit(hit["_id"], hit["_score"] or 0.0) for hit in hits_of(a)] for a in answers]
+        return [
+            [Hit(ids[hit["_seq_no"]] if ids else hit["_id"], hit["_score"] or 0.0) for hit in hits]
+            for hits in map(hits_of, answers)
+        ]
 
     def documents(self, ids: Iterable[str]) -> dict[str, Json]:
         """The stored fields of those that exist. A search, since `_mget` knows no view or alias."""

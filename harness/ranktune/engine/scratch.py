@@ -32,8 +32,9 @@ def scratch_index(
 ) -> Iterator[EngineIndex]:
     """The corpus in a new index, which is deleted afterwards. `total` is for the progress bar."""
     with empty_scratch(engine, body) as name:
-        fill(engine, name, corpus, total)
-        yield EngineIndex(engine, name, {name: body}, url_params, owned=True)
+        index = EngineIndex(engine, name, {name: body}, url_params, owned=True)
+        index.loaded_ids = fill(engine, name, corpus, total)
+        yield index
 
 
 @contextmanager
