@@ -24,7 +24,9 @@ def load_collection(options: Options, judged: bool = True, texts: bool = True) -
     if not (judged or has_judgments):
         return Collection(corpus, given_queries(options), Judgments({}))
     found = read_judged(options)
-    queries = _judged_queries(found, needs_text=judged and texts)
+    queries = judged_queries(found, needs_text=judged and texts)
+    if len({query.weight for query in queries}) > 1:
+        say("Queries are weighted by their traffic.")
     if corpus and judged and texts:
         _check_documents(found, corpus)
     return Collection(corpus, queries, found.judgments, found.split)
@@ -43,7 +45,8 @@ def corpus_of(options: Options) -> StoredCorpus | None:
     return read_corpus(source, options.id_field) if source else None
 
 
-def _judged_queries(found: Judged, needs_text: bool) -> list[Query]:
+def judged_queries(found: Judged, needs_text: bool) -> list[Query]:
+    """In the order of the queries' file. Those with no text come last, if they are allowed."""
     grades = found.judgments.grades
     queries = [query for id, query in found.queries.items() if id in grades and query.text.strip()]
     with_text = {query.id for query in queries}
@@ -59,8 +62,6 @@ def _judged_queries(found: Judged, needs_text: bool) -> list[Query]:
     queries += [found.queries.get(id, Query(id, "")) for id in lacking]
     if not any(query.weight for query in queries):
         raise InputError("Every judged query has the weight 0. Give some of them more.")
-    if len({query.weight for query in queries}) > 1:
-        say("Queries are weighted by their traffic.")
     return queries
 
 

@@ -13,6 +13,7 @@ from ranktune.collection.smart import smart_records
 from ranktune.collection.tabbed import tabbed_records
 from ranktune.collection.tables import Row, read_table
 from ranktune.collection.text import read_json, read_lines, read_start
+from ranktune.collection.trec_ids import unescaped_query
 from ranktune.collection.types import Query
 from ranktune.errors import InputError
 
@@ -125,7 +126,7 @@ def _topic_rows(records: Iterator[Record], name: str) -> Iterator[Row]:
     for at, fields in records:
         tags = ("text", "query", "title", "desc", "description", "question")
         text = next((fields[tag] for tag in tags if fields.get(tag)), "")
-        yield _row(f"{name} line {at}", fields.get("_id", ""), text)
+        yield _row(f"{name} line {at}", unescaped_query(fields.get("_id", "")), text)
 
 
 def _row(place: str, id: str, text: str) -> Row:

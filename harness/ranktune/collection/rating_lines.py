@@ -121,6 +121,10 @@ def _ranklib(path: FilePath) -> RatingFile:
             if not row or not row[3]:
                 raise InputError(f'{place} is not a RankLib line such as "3 qid:1 # document".')
             file.ratings.append(Rating(row[2], row[3], row[1], place))
-            if row[2] not in file.queries and (text := row[4].strip()) and "=" not in text:
+            if (
+                row[2] not in file.queries
+                and (text := row[4].strip().strip('"'))
+                and "=" not in text
+            ):
                 file.queries[row[2]] = Query(row[2], checked_text(text, place))
     return file

@@ -15,15 +15,21 @@ _AT_RISK = re.compile(
 )
 
 
-def sheet_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """Numbers stay numbers. Text that would be run or rewritten gets a leading apostrophe."""
+def sheet_text(
+    header: Sequence[str], rows: Iterable[Sequence[Any]], for_quepid: bool = False
+) -> str:
+    """Numbers stay numbers. Text that would be run or rewritten gets a leading apostrophe.
+
+    Quepid would take an apostrophe for text, so there a formula gets its guard, a space.
+    """
+    guarded = _spaced if for_quepid else _guarded
     sheet = io.StringIO()
     writer = csv.writer(sheet)
-    writer.writerow(map(_guarded, header))
-    writer.writerows(map(_guarded, row) for row in rows)
+    writer.writerow(map(guarded, header))
+    writer.writerows(map(guarded, row) for row in rows)
     text = sheet.getvalue()
     # Without the byte order mark, Excel reads UTF-8 as the system's own code page.
-    return text if text.isascii() else "\ufeff" + text
+    return text if text.isascii() or for_quepid else "\ufeff" + text
 
 
 def unguarded(cell: str) -> str:
@@ -33,6 +39,10 @@ def unguarded(cell: str) -> str:
 
 def _guarded(cell: Any) -> Any:
     return "'" + cell if isinstance(cell, str) and _at_risk(cell) else cell
+
+
+def _spaced(cell: Any) -> Any:
+    return " " + cell if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
 
 
 def _at_risk(text: str) -> bool:
