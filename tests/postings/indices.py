@@ -6,7 +6,6 @@ from collections import Counter
 from contextlib import contextmanager
 
 import orjson
-
 from ranktune.engine.connect import connect
 from ranktune.index.lengths import stored_length
 from ranktune.options import Options

@@ -3,7 +3,6 @@ import json
 import numpy as np
 import pytest
 from postings.indices import TEXT, WORDS, body, by_id, column, counted, generate, users_index, write
-
 from ranktune.engine.index import open_index
 from ranktune.engine.statistics import documents as numbering
 from ranktune.engine.statistics import scripts

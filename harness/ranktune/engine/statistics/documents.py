@@ -49,9 +49,16 @@ class Documents:
                 self._scriptable = self._scripts_run() and self._order_by_hits()
             return self._scriptable
 
-    def of_hits(self, hits: Sequence[Json]) -> Ordinals:
-        """The numbers of hits whose sort values start with `IN_INDEX_ORDER`."""
-        values = np.array([hit["sort"][:2] for hit in hits], dtype=np.int64).reshape(-1, 2)
+    def number_as_written(self) -> None:
+        """For a shard in which each document's number is known to be its sequence number."""
+        self._sequence = np.arange(self.size)
+        self._lookup = _Lookup(self._sequence)
+
+    def of_hits(self, hits: Sequence[Json], skip: int = 0) -> Ordinals:
+        """The numbers of hits whose sort values hold `IN_INDEX_ORDER`, after `skip` others."""
+        values = np.array([hit["sort"][skip : skip + 2] for hit in hits], dtype=np.int64).reshape(
+            -1, 2
+        )
         if self._by_place:
             return self.of_sequence(values[:, 1] & _LOW_HALF)
         self._sequence[values[:, 0]] = values[:, 1]
@@ -94,9 +101,10 @@ class Documents:
         return True
 
     def _order_by_hits(self) -> bool:
-        for hits in self.shard.pages({}):
-            self.of_hits(hits)
-        self._lookup = _Lookup(self._sequence)
+        if self._lookup is None:
+            for hits in self.shard.pages({}):
+                self.of_hits(hits)
+            self._lookup = _Lookup(self._sequence)
         return self._lookup.unique
 
     def _order_by_script(self) -> bool:

@@ -33,15 +33,15 @@ def terms_of(key: TextKey) -> tuple[str, ...]:
 
 class FieldReader:
     def __init__(self, documents: Documents, schema: Schema, field: Field) -> None:
-        self._documents, self._schema, self._field = documents, schema, field
-        self._known = FieldStatistics({}, {})
+        self._documents, self._schema, self.field = documents, schema, field
+        self.known = FieldStatistics({}, {})
         self._formula: Formula | None = None
         self.codes = np.full(documents.size, UNKNOWN if field.norms else 1, dtype=np.int16)
         """Each document's length byte. It is found once, and serves all its terms."""
 
     def prepare(self, terms: Sequence[str]) -> None:
         """Read these terms' statistics. A scratch index may have a new similarity each time."""
-        self._known = known = read_statistics(self._documents.shard, self._field, terms)
+        self.known = known = read_statistics(self._documents.shard, self.field, terms)
         facts, self._formula = known.scoring, None
         if facts.get("k1"):
             longest = next(iter(known.terms.values())).total_length
@@ -49,13 +49,13 @@ class FieldReader:
             self._formula = Formula(facts["k1"], facts["b"], legacy, facts["avgdl"], longest)
 
     def statistics(self, key: TextKey) -> ShardStatistics:
-        return tuple(self._known.terms[term] for term in terms_of(key))
+        return tuple(self.known.terms[term] for term in terms_of(key))
 
     def wanted(self, key: TextKey) -> Wanted:
-        most = min(term.doc_freq for term in self.statistics(key))
+        most = min(self._documents.size, *(term.doc_freq for term in self.statistics(key)))
         query = self._query(key)
         if isinstance(key, Term) and self._by_intervals:
-            query = {"intervals": {self._field.name: {"match": _whole(key.text)}}}
+            query = {"intervals": {self.field.name: {"match": _whole(key.text)}}}
         return Wanted(query, most, len(terms_of(key)))
 
     def solve(self, keys: Sequence[TextKey], matches: Matches) -> Floats:
@@ -68,7 +68,7 @@ class FieldReader:
         self._explain(keys, matches, self._one_a_document(matches, unknown), freq)
         self.count_lengths(matches.docs[unknown])
 
-        if self._field.index_options == "docs":
+        if self.field.index_options == "docs":
             return np.ones_like(freq)
         if self._formula:
             codes = self.codes.take(matches.docs)
@@ -85,18 +85,18 @@ class FieldReader:
         """Find those of these documents' lengths that no score has shown."""
         docs = np.unique(docs[self.codes[docs] == UNKNOWN])
         if len(docs):
-            lengths = invert(self._documents, self._schema, self._field, docs).lengths
+            lengths = invert(self._documents, self._schema, self.field, docs).lengths
             self.codes[docs] = encode_length(lengths)
 
     @property
     def _by_intervals(self) -> bool:
         """Whether to read frequencies from positions, as the similarity does not give them."""
-        return not self._formula and self._field.index_options in ("positions", "offsets")
+        return not self._formula and self.field.index_options in ("positions", "offsets")
 
     def _query(self, key: TextKey) -> Json:
-        name = self._field.name
+        name = self.field.name
         if len(terms_of(key)) == 1 or isinstance(key, Term):
-            return term_query(name, terms_of(key)[0])
+            return term_query(self.field, terms_of(key)[0])
         # Spans take analysed terms and gaps as they are, which `match_phrase` does not.
         clauses: list[Json] = []
         for place, term in enumerate(key.terms):
@@ -111,7 +111,7 @@ class FieldReader:
         for asked in np.flatnonzero(np.bincount(matches.asked)).tolist():
             # A span counts a repeated term once.
             distinct = dict.fromkeys(terms_of(keys[asked]))
-            idf[asked] = BM25().prepare(tuple(self._known.terms[term] for term in distinct))[0]
+            idf[asked] = BM25().prepare(tuple(self.known.terms[term] for term in distinct))[0]
         return idf.take(matches.asked)
 
     def _solve_lengths(self, formula: Formula, idf: Floats, matches: Matches) -> None:
@@ -136,7 +136,7 @@ class FieldReader:
     def _explain(
         self, keys: Sequence[TextKey], matches: Matches, places: NDArray[np.intp], freq: Floats
     ) -> None:
-        if not self._known.scoring.keys() & {"freq", "dl"}:
+        if not self.known.scoring.keys() & {"freq", "dl"}:
             return
         for some in _by_key(matches, places):
             place_of = dict(zip(matches.docs[some].tolist(), some.tolist(), strict=True))
@@ -152,7 +152,7 @@ class FieldReader:
         if not len(unknown):
             return
         docs = np.unique(matches.docs[unknown])
-        counted = invert(self._documents, self._schema, self._field, docs)
+        counted = invert(self._documents, self._schema, self.field, docs)
         for some in _by_key(matches, unknown):
             key = keys[matches.asked[some[0]]]
             found, counts = counted.occurrences(terms_of(key), getattr(key, "positions", (0,)))
@@ -161,7 +161,7 @@ class FieldReader:
             freq[some] = by_place[docs.searchsorted(matches.docs[some])]
         if not freq.all():
             raise NotReplayableError(
-                f"Neither the similarity of {self._field.name} nor its _source gives frequencies."
+                f"Neither the similarity of {self.field.name} nor its _source gives frequencies."
             )
 
     def _miscounted(
@@ -172,8 +172,8 @@ class FieldReader:
         wrong = [
             asked
             for asked in np.flatnonzero(counts).tolist()
-            if self._known.current and isinstance(key := keys[asked], Term)
-            if (term := self._known.terms[key.text]).doc_freq == counts[asked]
+            if self.known.current and isinstance(key := keys[asked], Term)
+            if (term := self.known.terms[key.text]).doc_freq == counts[asked]
             and term.total_freq != totals[asked]
         ]
         return np.flatnonzero(np.isin(matches.asked, wrong)) if wrong else np.empty(0, np.intp)

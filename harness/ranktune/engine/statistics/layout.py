@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ranktune.engine.bodies import flat_settings
 from ranktune.engine.index import EngineIndex
 from ranktune.engine.statistics.documents import Documents
 from ranktune.engine.statistics.matches import Matches, Wanted, read_matches
@@ -24,6 +25,13 @@ class Layout:
             raise NotReplayableError(f"{index.name} has over two billion documents.")
         self.starts: Ordinals = starts.astype(np.int32)
         self._ids: dict[int, str] = {}
+        self._loaded: dict[str, int] | None = None
+        # An index that was loaded just now holds its documents in the order sent, unless sorted.
+        is_sorted = "index.sort.field" in flat_settings(index.body().get("settings", {}))
+        if index.loaded_ids is not None and len(index.loaded_ids) == starts[-1] and not is_sorted:
+            self.shards[0].number_as_written()
+            self._ids = dict(enumerate(index.loaded_ids))
+            self._loaded = {id_: doc for doc, id_ in self._ids.items()}
 
     def split(self, ordinals: ArrayLike) -> list[Ordinals]:
         """Each shard's own numbers for these ordinals, ascending."""
@@ -37,6 +45,8 @@ class Layout:
 
     def find(self, ids: Collection[str]) -> dict[int, str]:
         """The documents with these ids, ascending. Indices behind one alias may share an id."""
+        if self._loaded is not None:
+            return dict(sorted((self._loaded[id_], id_) for id_ in ids if id_ in self._loaded))
         listed = list(ids)
 
         def look(job: tuple[int, int]) -> dict[int, str]:

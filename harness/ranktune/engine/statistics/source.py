@@ -1,6 +1,7 @@
 """An engine's index as a source of statistics. It only ever searches and analyses."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
 from ranktune.engine.failures import RefusedError
@@ -25,6 +26,17 @@ MOST_POSTINGS = 120_000_000
 MOST_WITHOUT_SCRIPTS = 2_000_000
 _SCRIPTED_BATCH = 500_000
 _SMALL_BATCH = 150_000
+
+
+@contextmanager
+def refusals_explained() -> Iterator[None]:
+    """A read that the engine will not do leaves the sweep to the engine; a lost view does not."""
+    try:
+        yield
+    except RefusedError as error:
+        if error.status not in (400, 403):
+            raise
+        raise NotReplayableError(f"The engine refused a read: {error.reason}.") from error
 
 
 class EngineSource:
@@ -64,25 +76,25 @@ class EngineSource:
 
     @cached_property
     def shard_sizes(self) -> Sequence[int]:
-        counts = self.document_counts.values()
+        counts = self.document_counts
         return [
             max(own.size, sum(both)) for own, both in zip(self.layout.shards, counts, strict=True)
         ]
 
     @cached_property
-    def document_counts(self) -> dict[str, tuple[int, int]]:
-        """Each shard's live and deleted documents, by its name; none without the right to ask."""
+    def document_counts(self) -> list[tuple[int, int]]:
+        """Each shard's live and deleted documents; none without the right to ask."""
         try:
             indices = self.index.request("GET", "_stats/docs", params={"level": "shards"})[
                 "indices"
             ]
         except RefusedError:
             indices = {}
-        counts = {}
+        counts = []
         for shard in (documents.shard for documents in self.layout.shards):
             copies = indices.get(shard.index, {}).get("shards", {}).get(str(shard.number), [])
             docs = max((copy["docs"] for copy in copies), key=lambda d: d["deleted"], default={})
-            counts[f"{shard.index}[{shard.number}]"] = docs.get("count", 0), docs.get("deleted", 0)
+            counts.append((docs.get("count", 0), docs.get("deleted", 0)))
         return counts
 
     def analyze(self, analyzer: str, texts: Sequence[str]) -> list[list[Token]]:
@@ -98,16 +110,12 @@ class EngineSource:
         texts = [key for key in keys if isinstance(key, TextKey)]
         clauses = [key for key in keys if isinstance(key, Clause)]
         found: dict[StoredKey, Postings] = {}
-        try:
+        with refusals_explained():
             self.terms.prepare(texts)
             found.update(self._all_of_texts(texts))
             found.update(self._all_of_clauses(clauses))
             # After the terms, whose scores have shown most lengths.
             found.update(self.others([key for key in keys if key not in found]))
-        except RefusedError as error:
-            if error.status not in (400, 403, 500):
-                raise
-            raise NotReplayableError(f"The engine refused a read: {error.reason}.") from error
         return found
 
     def others(

@@ -8,8 +8,9 @@ from numpy import float32
 from ranktune.engine.bodies import Json
 from ranktune.engine.client import path_of
 from ranktune.engine.failures import RefusedError
+from ranktune.engine.index import hits_of
 from ranktune.engine.statistics.explanations import Facts, explain_any_match
-from ranktune.engine.statistics.shards import Shard
+from ranktune.engine.statistics.shards import BARE_HITS, Shard, hit_parts
 from ranktune.errors import NotReplayableError
 from ranktune.index.postings import TermStatistics
 from ranktune.index.schema import Field
@@ -25,8 +26,9 @@ class FieldStatistics(NamedTuple):
     """False where the shard has changed since the view was taken: `total_freq` is then a guess."""
 
 
-def term_query(field: str, text: str) -> Json:
-    return {"term": {field: {"value": text}}}
+def term_query(field: Field, text: str) -> Json:
+    """A boolean field's terms are T and F, which a query spells as true and false."""
+    return {"term": {field.name: {"value": text == "T" if field.type == "boolean" else text}}}
 
 
 def read_statistics(shard: Shard, field: Field, terms: Collection[str]) -> FieldStatistics:
@@ -34,26 +36,21 @@ def read_statistics(shard: Shard, field: Field, terms: Collection[str]) -> Field
 
     One explanation shows whether that is still the view's. If not, each term's explanation is read.
     """
+    if field.type == "boolean":
+        return _from_explanations(shard, field, dict.fromkeys(terms))
     try:
         found = _from_term_vectors(shard, field, list(terms))
     except RefusedError as error:
         return _from_explanations(shard, field, dict.fromkeys(terms), error.reason)
     commonest = max(found, key=lambda term: found[term].doc_freq)
-    (facts,) = explain_any_match(shard, [term_query(field.name, commonest)])
+    (facts,) = explain_any_match(shard, [term_query(field, commonest)])
     if facts is None and not found[commonest].doc_freq:
-        exists = shard.search({"size": 0, "query": _any_of(field, terms)} | _COUNT, ["hits.total"])
-        if not exists["hits"]["total"]["value"]:
+        search = BARE_HITS | {"size": 1, "query": {"terms": {field.name: list(terms)}}}
+        if not hits_of(shard.search(search, hit_parts())):
             return FieldStatistics(found, {})
     if facts is not None and ("avgdl" not in facts or _agree(facts, found[commonest])):
         return FieldStatistics(found, facts)
     return _from_explanations(shard, field, found)
-
-
-_COUNT = {"track_total_hits": 1}
-
-
-def _any_of(field: Field, terms: Collection[str]) -> Json:
-    return {"terms": {field.name: list(terms)}}
 
 
 def _from_term_vectors(shard: Shard, field: Field, terms: list[str]) -> dict[str, TermStatistics]:
@@ -89,7 +86,7 @@ def _agree(facts: Facts, term: TermStatistics) -> bool:
 def _from_explanations(
     shard: Shard, field: Field, latest: Mapping[str, TermStatistics | None], refusal: str = ""
 ) -> FieldStatistics:
-    queries = [term_query(field.name, term) for term in latest]
+    queries = [term_query(field, term) for term in latest]
     explained = dict(zip(latest, explain_any_match(shard, queries), strict=True))
     scoring = next((facts for facts in explained.values() if facts is not None), None)
     absent = TermStatistics(0, 0, 0, 0)
@@ -100,8 +97,10 @@ def _from_explanations(
             raise NotReplayableError(
                 f"The engine refused the statistics of {field.name}: {refusal}"
             )
-        unknown = TermStatistics(1, 1, 1, 1)
-        return FieldStatistics({t: known or unknown for t, known in latest.items()}, scoring, False)
+        # Its scores are constant. All that matters is that the term is looked for, in any number.
+        everywhere = TermStatistics(*[2**31 - 1] * 4)
+        terms = {term: known or everywhere for term, known in latest.items()}
+        return FieldStatistics(terms, scoring, current=False)
 
     count = int(scoring["N"])
     length = round(float(float32(scoring["avgdl"])) * count)

@@ -3,11 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import accumulate
+
+import orjson
 
 from ranktune.engine.bodies import Json
 from ranktune.engine.client import Engine, path_of
-from ranktune.engine.failures import RefusedError
+from ranktune.engine.failures import RefusedError, failure
 from ranktune.engine.statistics.documents import Documents
 from ranktune.engine.statistics.matches import in_batches
 from ranktune.errors import NotReplayableError
@@ -17,18 +20,23 @@ from ranktune.index.schema import Field, Schema, is_true
 from ranktune.index.source import Token
 
 _CHARACTERS_A_REQUEST = 30_000
-_DOCUMENTS_A_REQUEST = 200
+_BYTES_A_REQUEST = 400_000
 
 
 def analyze(engine: Engine, index: str, analyzer: str, texts: Sequence[str]) -> list[list[Token]]:
-    """Each text's tokens, with positions counted from its first."""
+    """Each text's tokens, with positions counted from its first.
+
+    A keyword field's normalizer is named as `normalizer:NAME`.
+    """
+    name = analyzer.removeprefix("normalizer:")
+    chain = {"analyzer" if name == analyzer else "normalizer": name}
 
     def tokens_of(some: Sequence[str]) -> list[list[Token]]:
         # An analyser that stops early shifts the later offsets. One text at both ends shows that.
         witness = max(some, key=len)
         values = [witness, *some, witness] if len(some) > 1 else [witness]
         try:
-            body = {"analyzer": analyzer, "text": values}
+            body = {**chain, "text": values}
             answer = engine.request("POST", path_of(index, "_analyze"), body)
         except RefusedError as error:
             if len(some) == 1:
@@ -81,20 +89,32 @@ def _tokens_of_sources(
     """Sent back as made-up documents, since only those get their `copy_to` applied."""
     shard = documents.shard
     asked = {"fields": [field.name], "offsets": False, "field_statistics": False}
-    for start in range(0, len(sources), _DOCUMENTS_A_REQUEST):
-        some = sources[start : start + _DOCUMENTS_A_REQUEST]
+
+    def tokens_of(some: list[Json]) -> list[list[Token]]:
         body = {"docs": [{"doc": source, "routing": "ranktune", **asked} for source in some]}
-        answer = shard.engine.request("POST", path_of(shard.index, "_mtermvectors"), body)
-        for document in answer["docs"]:
-            if "error" in document:
-                reason = document["error"].get("reason")
-                raise NotReplayableError(f"The engine would not analyse {field.name}: {reason}")
-            terms = document.get("term_vectors", {}).get(field.name, {}).get("terms", {})
-            yield [
-                Token(text, token["position"])
-                for text, term in terms.items()
-                for token in term["tokens"]
-            ]
+        answer = shard.engine.attempt("POST", path_of(shard.index, "_mtermvectors"), body)
+        return [_tokens_in(vectors, field) for vectors in answer["docs"]]
+
+    limits = shard.engine.limits
+    batches = [sources[batch] for batch in in_batches(map(_size, sources), _BYTES_A_REQUEST)]
+    for start in range(0, len(batches), limits.concurrency):
+        for tokens in limits.map(
+            lambda some: limits.retrying(partial(tokens_of, some)),
+            batches[start : start + limits.concurrency],
+        ):
+            yield from tokens
+
+
+def _size(source: Json) -> int:
+    return len(orjson.dumps(source)) + _BYTES_A_REQUEST // 500
+
+
+def _tokens_in(vectors: Json, field: Field) -> list[Token]:
+    if "error" in vectors:
+        busy = "rejected_execution" in str(vectors["error"])
+        raise failure(f"Analysing {field.name}", 429 if busy else 400, vectors["error"])
+    terms = vectors.get("term_vectors", {}).get(field.name, {}).get("terms", {})
+    return [Token(text, at["position"]) for text, term in terms.items() for at in term["tokens"]]
 
 
 def _split(tokens: list[Json], values: Sequence[str]) -> list[list[tuple[Token, int]]]:
