@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-
 from ranktune.errors import InputError
 from ranktune.tuning.ranges import Steps, count_of, parse_values
 

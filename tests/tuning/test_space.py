@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from ranktune.errors import InputError
 from ranktune.options import Options
 from ranktune.scoring.bm25 import K1, B

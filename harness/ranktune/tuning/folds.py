@@ -27,7 +27,7 @@ class Folds:
     @classmethod
     def of(cls, queries: Sequence[Query], seed: int) -> "Folds":
         # Groups are numbered in sorted order, so the order of a file's lines changes no fold.
-        keys = [_identity(query) for query in queries]
+        keys = [identity(query) for query in queries]
         numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
         groups = np.array([numbers[key] for key in keys], dtype=np.intp)
         random = np.random.default_rng(seed)
@@ -56,6 +56,6 @@ class Folds:
         return np.bincount(self.groups, values).astype(np.float64)
 
 
-def _identity(query: Query) -> str:
+def identity(query: Query) -> str:
     """Letter case and spacing make no new query. Nor does a filter: the words do the ranking."""
     return " ".join(query.text.casefold().split()) or f"\0{query.id}"

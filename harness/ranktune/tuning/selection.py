@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ranktune.scoring.settings import Settings
+from ranktune.scoring.settings import Rows, Settings
 from ranktune.scoring.values import Setting
 from ranktune.tuning.evaluator import Chunk
 from ranktune.tuning.folds import ALL, FOLDS, Folds
@@ -37,11 +37,12 @@ class Selection:
         baseline: NDArray[np.float32],
         distances: NDArray[np.float64],
         eligible: NDArray[np.bool_] | None = None,
+        baseline_eligible: bool = True,
     ) -> None:
-        """`eligible` is training sets by settings. The baseline competes in any case."""
+        """`eligible` is training sets by settings. The baseline stays where no setting is."""
         self._folds, self._baseline, self._eligible = folds, baseline, eligible
-        self._distances = distances
-        self._leaders = [(0.0, 0.0, -BASELINE)] * (ALL + 1)
+        self._distances, self._baseline_eligible = distances, baseline_eligible
+        self._leaders = [(0.0 if baseline_eligible else -np.inf, 0.0, -BASELINE)] * (ALL + 1)
         self._trained = np.zeros((ALL, len(distances)), dtype=np.float32)
         self.gains = np.zeros(len(distances))
         """Each setting's mean gain on all queries."""
@@ -54,7 +55,7 @@ class Selection:
         if self._eligible is not None:
             penalised[~self._eligible[:, rows]] = -np.inf
         for kept, top in enumerate(penalised.max(axis=1, initial=-np.inf).tolist()):
-            if top > 0 and top >= self._leaders[kept][0]:
+            if top >= self._leaders[kept][0]:
                 tied = np.flatnonzero(penalised[kept] == top)
                 at = tied[np.lexsort((rows[tied], self._distances[rows[tied]]))[0]]
                 contender = (top, -float(self._distances[rows[at]]), -int(rows[at]))
@@ -62,6 +63,24 @@ class Selection:
                     self._leaders[kept] = contender
                     self.winners.rows[kept] = rows[at]
                     self.winners.values[kept] = chunk.values[:, at]
+
+    def finalists(self) -> NDArray[np.bool_]:
+        """Training sets by settings: each set's winner, and its highest mean."""
+        marked = np.zeros((ALL + 1, len(self.gains)), dtype=bool)
+        for kept, means in enumerate([*self._trained, self.gains]):
+            if (winner := self.winners.rows[kept]) != BASELINE:
+                allowed = True if self._eligible is None else self._eligible[kept]
+                marked[kept, [winner, np.where(allowed, means, -np.inf).argmax()]] = True
+        return marked
+
+    def among_finalists(self, rows: Rows, values: NDArray[np.float32]) -> "Selection":
+        """The same rule on better values for these rows, with each set held to its finalists."""
+        again = Selection(
+            self._folds, self._baseline, self._distances, self.finalists(), self._baseline_eligible
+        )
+        again.gains, again._trained = self.gains, self._trained
+        again.take(Chunk(rows, values))
+        return again
 
     def plausible(self) -> NDArray[np.bool_]:
         """The settings within two standard errors of the highest mean, query by query.

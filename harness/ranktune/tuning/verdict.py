@@ -17,7 +17,7 @@ _WIDENING = 1.1
 """Folds share training queries, so their gains vary more than independent ones would."""
 _POWER = 2.8
 """A gain of this many standard errors is proven four times in five."""
-_NEGLIGIBLE = 1e-7
+NEGLIGIBLE = 1e-7
 """Below the precision of a float32 measure."""
 
 
@@ -53,12 +53,12 @@ def gain_of(differences: NDArray[np.float64], folds: Folds, widening: float = 1.
     freedom = max(size - 1, 1)
     error = widening * math.sqrt(variance * size / freedom)
     margin = float(stdtrit(freedom, 0.975)) * error
-    if abs(gain) < _NEGLIGIBLE or size < 2:
+    if abs(gain) < NEGLIGIBLE or size < 2:
         p_value = 1.0
     else:
         p_value = 2 * float(stdtr(freedom, -abs(gain) / error)) if error else 0.0
     more = None
-    if gain >= _NEGLIGIBLE and (gain <= margin or size < FEWEST_QUERIES):
+    if gain >= NEGLIGIBLE and (gain <= margin or size < FEWEST_QUERIES):
         more = math.ceil(max(size * (_POWER * error / gain) ** 2, FEWEST_QUERIES) - size)
     return HeldOut(gain, (gain - margin, gain + margin), p_value, error, int(size), more)
 
@@ -73,7 +73,7 @@ def judge(held_out: HeldOut, changed: bool) -> tuple[Verdict, str]:
         )
     if not changed:
         return "keep", "No setting is clearly better than the baseline, even on the tuning queries."
-    if held_out.ci[0] >= _NEGLIGIBLE:
+    if held_out.ci[0] >= NEGLIGIBLE:
         return "adopt", "The gain holds on queries that had no part in the choice."
     if held_out.more_queries is None:
         return "keep", "Tuning gains nothing on queries that had no part in the choice."

@@ -1,0 +1,1 @@
+"""`tune --auto`: which structures to try, and how to choose among them."""
