@@ -1,6 +1,9 @@
 from .api.applying import apply as apply
 from .api.checking import check as check
 from .api.comparing import compare as compare
+from .api.engines import engine_down as engine_down
+from .api.engines import engine_status as engine_status
+from .api.engines import engine_up as engine_up
 from .api.evaluating import evaluate as evaluate
 from .api.gating import gate as gate
 from .api.initialising import init as init
@@ -19,5 +22,6 @@ from .api.tuning import tune as tune
 from .errors import EngineError as EngineError
 from .errors import InputError as InputError
 from .errors import RanktuneError as RanktuneError
+from .scoring.scripted import ScriptedSimilarity as ScriptedSimilarity
 from .scoring.similarity import Range as Range
 from .scoring.similarity import Similarity as Similarity

@@ -1,7 +1,6 @@
 """Options from `ranktune.toml` and from the caller, checked and joined."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from dataclasses import Field, fields
 from pathlib import Path
@@ -38,6 +37,8 @@ def build_options(given: Mapping[str, Any]) -> Options:
 
 def read_config(path: Path) -> dict[str, Any]:
     """The file's options, with its paths taken from its own folder."""
+    import tomllib
+
     try:
         saved = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         values = {}

@@ -1,7 +1,6 @@
 """The errors that users see. Each carries the exit status of the command-line contract."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 class RanktuneError(Exception):
@@ -30,6 +29,8 @@ class PostingsUnavailableError(NotReplayableError):
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that leads from a misspelt name to the right one."""
+    from difflib import get_close_matches
+
     names = list(known)
     if close := get_close_matches(name, names, n=1):
         return f'Did you mean "{close[0]}"?'

@@ -1,16 +1,22 @@
 """Writing files so that a crash or a full disk leaves the earlier ones whole."""
 
+import hashlib
 import os
 from pathlib import Path
-
-from platformdirs import user_cache_path
 
 
 def cache_directory(*parts: str) -> Path:
     """A folder of things that can be made again. `RANKTUNE_CACHE` moves it."""
+    from platformdirs import user_cache_path
+
     folder = Path(os.environ.get("RANKTUNE_CACHE") or user_cache_path("ranktune"), *parts)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def lock_path(guarded: Path) -> Path:
+    """A lock file that leaves no litter beside what it guards."""
+    return cache_directory("locks") / hashlib.sha256(os.fsencode(guarded.resolve())).hexdigest()
 
 
 def write_file(path: Path, content: str | bytes) -> None:

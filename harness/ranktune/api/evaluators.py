@@ -1,5 +1,7 @@
 """The fastest way to measure some settings that is known to be right."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from ranktune import progress
@@ -14,7 +16,7 @@ def evaluator_for(session: Session, settings: Settings) -> Evaluator:
     """The replay once it is proven; else a replay over a pool; else the engine itself."""
     try:
         _check_held_knobs(session, settings)
-        with progress.stage("statistics", "Reading statistics"):
+        with progress.stage("statistics"):
             session.replayer.plans(session.baseline)
         if session.index is not None:
             with progress.stage("proof", "Proving the replay against the engine"):
@@ -27,11 +29,17 @@ def evaluator_for(session: Session, settings: Settings) -> Evaluator:
         from ranktune.api.pooled import PooledEvaluator
 
         try:
-            return PooledEvaluator(session, str(error))
+            return PooledEvaluator(session, str(error), settings)
         except NotReplayableError as second:
             return _on_the_engine(session, second)
     except NotReplayableError as error:
         return _on_the_engine(session, error)
+
+
+def find_held_knobs(session: Session) -> None:
+    """Only lowering the queries shows which clauses are opaque, and so which knobs they hold."""
+    with suppress(NotReplayableError), progress.stage("statistics", "Reading statistics"):
+        session.replayer.plans(session.baseline)
 
 
 def _check_held_knobs(session: Session, settings: Settings) -> None:

@@ -1,12 +1,14 @@
 """Holding the replay to the engine, hit for hit and bit for bit, before anything rests on it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from math import isclose
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ranktune.collection.types import Hit, Hits, Query
 from ranktune.errors import InputError, NotReplayableError
+from ranktune.scoring.dsl.opaque import is_approximate
 from ranktune.scoring.settings import Settings
 from ranktune.scoring.values import Setting
 
@@ -16,6 +18,14 @@ if TYPE_CHECKING:
 _OTHER_SETTINGS = 2
 _QUERIES_FOR_OTHERS = 40
 _PAST_THE_CUT_OFF = 10
+_COLUMN_TOLERANCE = 1e-5
+
+
+class Answer(NamedTuple):
+    where: str
+    queries: Sequence[Query]
+    setting: Setting
+    hits: Hits
 
 
 def page_depth(session: "Session") -> int:
@@ -28,23 +38,29 @@ def page_depth(session: "Session") -> int:
 
 
 def prove(session: "Session", settings: Settings) -> None:
-    """On the baseline for all queries, and on some of the other query parameters for a sample."""
+    """Raises `NotReplayableError`, with the first hit that differs."""
     deployed, depth = session.as_deployed, page_depth(session)
-    queries, replayer = deployed.collection.queries, deployed.replayer
-    _compare(deployed.baseline_hits, replayer.hits(deployed.baseline, depth), "the baseline")
+    for where, queries, setting, hits in engine_answers(session, settings):
+        replayed = deployed.replayer.hits(setting, depth, queries)
+        approximate = any(map(is_approximate, deployed.replayer.plans(setting, queries)))
+        compare_hits(hits, replayed, where, approximate)
 
+
+def engine_answers(session: "Session", settings: Settings) -> list[Answer]:
+    """The baseline for all queries, and some of the other query parameters for a sample."""
+    deployed, depth = session.as_deployed, page_depth(session)
+    queries = deployed.collection.queries
+    answers = [Answer("the baseline", queries, deployed.baseline, deployed.baseline_hits)]
     random = np.random.default_rng(session.options.seed)
     sample = [queries[i] for i in np.sort(random.permutation(len(queries))[:_QUERIES_FOR_OTHERS])]
     free = [name for name, knob in deployed.ranking.knobs.items() if knob.cost == "query"]
-    tried = [deployed.baseline]
     for row in random.integers(len(settings), size=4 * _OTHER_SETTINGS):
         changes = {name: value for name, value in settings.row(row).items() if name in free}
         setting = deployed.baseline | changes
-        if setting not in tried and len(tried) <= _OTHER_SETTINGS:
-            tried.append(setting)
-            spelled = ", ".join(f"{name}={value}" for name, value in changes.items())
-            engine_hits = deployed.search(sample, setting, depth)
-            _compare(engine_hits, replayer.hits(setting, depth, sample), spelled)
+        if len(answers) <= _OTHER_SETTINGS and all(setting != known.setting for known in answers):
+            where = ", ".join(f"{name}={value}" for name, value in changes.items())
+            answers.append(Answer(where, sample, setting, deployed.search(sample, setting, depth)))
+    return answers
 
 
 def replay_unheld(
@@ -58,7 +74,9 @@ def replay_unheld(
             if knob.held and setting[name] != knob.baseline:
                 raise NotReplayableError(knob.held)
         engine_hits = deployed.search(sample, deployed.baseline, depth)
-        _compare(engine_hits, deployed.replay(sample, deployed.baseline, depth), "the baseline")
+        approximate = any(map(is_approximate, deployed.plans(sample, deployed.baseline)))
+        replayed = deployed.replay(sample, deployed.baseline, depth)
+        compare_hits(engine_hits, replayed, "the baseline", approximate)
         return session.replay(queries, setting, depth)
     except NotReplayableError as error:
         raise InputError(
@@ -67,25 +85,28 @@ def replay_unheld(
         ) from error
 
 
-def _compare(engine: Hits, replayed: Hits, where: str) -> None:
+def compare_hits(engine: Hits, replayed: Hits, where: str, approximate: bool = False) -> None:
+    """A column of the engine's own scores, once weighted, is right only to its last few bits."""
     for query, theirs in engine.items():
         ours = replayed[query]
-        same_ids = [hit.id for hit in theirs] == [hit.id for hit in ours]
-        if same_ids and np.array_equal(_bits(theirs), _bits(ours)):
-            continue
-        rank = next(
-            place
-            for place in range(max(len(theirs), len(ours)))
-            if _shown(theirs, place) != _shown(ours, place)
-        )
-        raise NotReplayableError(
-            f"the replay differs from the engine at {where}: for query {query}, rank {rank + 1} is "
-            f"{_shown(theirs, rank)} on the engine and {_shown(ours, rank)} in the replay"
-        )
+        place = _first_difference(theirs, ours, _COLUMN_TOLERANCE if approximate else 0.0)
+        if place is not None:
+            raise NotReplayableError(
+                f"the replay differs from the engine at {where}: for query {query}, rank "
+                f"{place + 1} is {_shown(theirs, place)} on the engine and {_shown(ours, place)} "
+                "in the replay"
+            )
 
 
-def _bits(hits: list[Hit]) -> np.ndarray:
-    return np.array([hit.score for hit in hits], dtype=np.float32)
+def _first_difference(theirs: list[Hit], ours: list[Hit], tolerance: float) -> int | None:
+    scores = np.array([hit.score for hit in theirs], dtype=np.float32).tolist()
+    by_id = {hit.id: score for hit, score in zip(theirs, scores, strict=True)}
+    for place, (their, score, our) in enumerate(zip(theirs, scores, ours, strict=False)):
+        # Within the tolerance, hits that all but tie may change places.
+        as_good = tolerance and isclose(by_id.get(our.id, scores[-1]), score, rel_tol=tolerance)
+        if not ((their.id == our.id or as_good) and isclose(our.score, score, rel_tol=tolerance)):
+            return place
+    return None if len(theirs) == len(ours) else min(len(theirs), len(ours))
 
 
 def _shown(hits: list[Hit], place: int) -> str:

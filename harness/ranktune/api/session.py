@@ -4,7 +4,6 @@ from collections.abc import Collection as Several
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +13,11 @@ from ranktune.api.classic import needs_embedded, with_pagerank
 from ranktune.api.holdings import Holding, differ_only_in_similarity, hold_corpus, hold_index
 from ranktune.api.origin import origin_of
 from ranktune.api.proof import page_depth, replay_unheld
-from ranktune.api.rankings import NeedsEngineError
+from ranktune.api.rankings import NeedsEngineError, pinned_now
 from ranktune.api.titles import title_of
 from ranktune.collection.loading import load_collection
 from ranktune.collection.types import Collection, Hits, Query
+from ranktune.engine.mapping_file import read_mapping
 from ranktune.errors import InputError
 from ranktune.evaluation.measures import parse_measures
 from ranktune.index.source import Source
@@ -68,13 +68,14 @@ class Session:
         return ReplayEvaluator(self.ranking, queries, judgments, self.evidence)
 
     def holds(self, setting: Setting) -> bool:
-        """Whether the engine itself can be searched under this setting."""
+        """Whether the engine itself can be searched under this setting, if need be on a copy."""
+        return self.index is not None and (self.options.confirm_copy or self._fits(setting))
+
+    def _fits(self, setting: Setting) -> bool:
         if self.index is None or self.index.owned:
-            return self.index is not None
-        deployed = self.as_deployed
-        return self.ranking.similarities(setting) == deployed.ranking.similarities(
-            deployed.baseline
-        )
+            return True
+        today = self.as_deployed
+        return self.ranking.similarities(setting) == today.ranking.similarities(today.baseline)
 
     @cached_property
     def as_deployed(self) -> "Session":
@@ -105,10 +106,13 @@ class Session:
             return replay_unheld(self, queries, setting, depth)
         from ranktune.engine.failures import RejectedQueryError
 
-        if self.index.owned:
-            self.index.set_similarities(self.ranking.similarities(setting))
+        index = self.index
+        if not self._fits(setting):
+            index = self.holding.copy(self.ranking.configure(self.index_body, setting))
+        if index.owned:
+            index.set_similarities(self.ranking.similarities(setting))
         try:
-            pages = self.index.search([self.ranking.request(q, setting) for q in queries], depth)
+            pages = index.search([self.ranking.request(q, setting) for q in queries], depth)
         except RejectedQueryError as error:
             query = queries[error.position or 0]
             raise InputError(
@@ -152,11 +156,15 @@ class Session:
     def variant(self, **changes: Any) -> Iterator["Session"]:
         """The same engine and collection under other options, and the same index if it will do."""
         options, corpus = replace(self.options, **changes), self.collection.corpus
-        if self.index is not None and not self.index.owned:
-            blueprints.check_index_options(options)
-            yield replace(
-                self, options=options, blueprint=blueprints.for_index(options, self.index)
-            )
+        if self.index is not None and options.index is not None:
+            holding = self.holding
+            if options.mapping not in (None, self.options.mapping):
+                if not options.confirm_copy:
+                    blueprints.check_index_options(options)
+                holding = self.holding.hold_copy(read_mapping(options.mapping))
+            assert holding.index is not None
+            blueprint = blueprints.for_index(options, holding.index)
+            yield Session(options, self.collection, self.engine, blueprint, holding)
             return
         assert corpus is not None
         engine = None if needs_embedded(options) else self.engine
@@ -218,7 +226,7 @@ def _settled(options: Options) -> Options:
         blueprints.check_index_options(options)
         if options.engine == "embedded":
             raise InputError("The embedded engine has no --index. Give --corpus, or --engine URL.")
-    return replace(options, now=options.now or f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+    return replace(options, now=pinned_now(options))
 
 
 def _drafted(
@@ -233,6 +241,9 @@ def _drafted(
     else:
         assert collection.corpus is not None
         blueprint = blueprints.for_corpus(options, collection.corpus, engine)
+    if options.template is not None or options.template_id:
+        for query in collection.queries:  # Names any placeholder that a query leaves unfilled.
+            blueprint.ranking.request(query, blueprint.baseline)
     if check:
         check(blueprint)
     if not options.fields and options.template is None and not options.template_id:

@@ -1,5 +1,7 @@
 """The `ranktune` command: finds a subcommand, and turns errors into exit statuses."""
 
+import atexit
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -54,6 +56,9 @@ def cli() -> None:
 
 
 def main() -> None:
+    # A fifth of a short command would go on the collector walking modules, and again at exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # A cancelled CI job or a closed terminal has to clean up just as Ctrl-C does.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:

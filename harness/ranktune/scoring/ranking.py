@@ -24,6 +24,8 @@ class Knob:
     """What is allowed, and the default sweep. None for text, which the engine checks."""
     business_rule: bool = False
     """A function weight or an exact-id boost: fixed unless the user names it."""
+    neutral: float | None = 0.0
+    """The value that switches a business rule off, if one does."""
     held: str | None = None
     """Why the replay cannot vary this knob, if it cannot."""
 
@@ -51,3 +53,6 @@ class Ranking(Protocol):
 
     def export(self, setting: Setting) -> str | None:
         """The text of `query.json`, or None if the engine has no form for this ranking."""
+
+    def write_back(self, setting: Setting) -> str | None:
+        """The user's own template file with only its numbers changed, if there is one."""

@@ -36,7 +36,7 @@ class _Lowered:
 
 
 class ReplayEvaluator:
-    """It keeps its work: settings within the ranges of an earlier call cost only their own sweep."""
+    """It keeps its work: settings within an earlier call's ranges cost only their own sweep."""
 
     method: Method = "replay"
     reason: str | None = None

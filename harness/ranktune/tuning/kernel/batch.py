@@ -1,9 +1,6 @@
 """The plans of many queries, run together on all cores."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,13 +23,12 @@ from ranktune.tuning.kernel.program import Catalogue, flatten
 from ranktune.tuning.kernel.ranks import Sweep, measure_tiles
 from ranktune.tuning.kernel.reorder import measure_reordered_tiles
 from ranktune.tuning.kernel.tape import trace
+from ranktune.tuning.kernel.threads import in_parallel
 from ranktune.tuning.kernel.tiling import Tiles, axes_of, one_tile, tile
 
 CELLS_AT_ONCE = 1 << 24
 """The most values in a chunk's table, and about the most in its lanes."""
 ROWS_AT_ONCE = 1 << 15
-
-Outcome = TypeVar("Outcome")
 
 
 class Batch:
@@ -40,9 +36,9 @@ class Batch:
         self._evidence = evidence
         self._catalogue = Catalogue(evidence)
         self._programs = [flatten(plan, self._catalogue) for plan in plans]
-        self._names = sorted(
-            {name for _, value in self._catalogue.slots for name in names_in(value)}
-        )
+        names = sorted({name for _, value in self._catalogue.slots for name in names_in(value)})
+        scopes = [scope for scope in self._catalogue.scopes if scope]
+        self._names = sorted(names, key=lambda name: -sum(name in scope for scope in scopes))
 
     def ranges(self, settings: Settings) -> Ranges:
         columns = {name: settings.columns[name].astype(np.float64) for name in self._names}
@@ -66,7 +62,7 @@ class Batch:
             trees = [Scored(candidates.docs, row) for row in scores]
             return arrange(program.plan, self._evidence, setting, trees, depth)
 
-        return _in_parallel(page, queries)
+        return in_parallel(page, queries)
 
     def contests(
         self,
@@ -82,7 +78,7 @@ class Batch:
             weights = weigh(query, candidates.hits)
             return build_contest(program, self._evidence, candidates, judged[query], weights)
 
-        return _in_parallel(contest, range(len(self._programs)))
+        return in_parallel(contest, range(len(self._programs)))
 
     def chunks(self, contests: Sequence[Contest | None], settings: Settings) -> Iterator[Chunk]:
         """The settings lie within the box of the contests."""
@@ -111,13 +107,4 @@ class Batch:
             run = measure_reordered_tiles if program.plan.reorders else measure_tiles
             run(sweep, lanes.width)
 
-        _in_parallel(measure, range(len(contests)))
-
-
-def _in_parallel(work: Callable[[int], Outcome], items: Sequence[int]) -> list[Outcome]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    pool = ThreadPoolExecutor(cores)
-    try:
-        return list(pool.map(work, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
+        in_parallel(measure, range(len(contests)))

@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from ranktune.scoring.settings import Rows
 from ranktune.scoring.values import Value, names_in, resolve
-from ranktune.tuning.kernel.native import VECTOR
+from ranktune.tuning.kernel.native import COPIED, VECTOR
 from ranktune.tuning.kernel.program import EVERY_NAME, Catalogue
 from ranktune.tuning.kernel.tiling import Axis, Codes, Tiles
 
-SAME_LANES = -1
 OWN, LOW, HIGH = range(3)
 """The variants of `Lanes.values` for bounds: a lane's own end of its range, the low, the high."""
 
@@ -26,10 +25,11 @@ class Lanes(NamedTuple):
     """Where each slot starts in `values`."""
     varies: NDArray[np.bool_]
     """By slot."""
-    picks: NDArray[np.int32]
-    """For each of a parent's lanes, the child's lane within the same tile."""
+    copies: NDArray[np.int32]
+    """A parent's lane and its child's, within a tile. Copying COPIED lanes from each in turn widens
+    the child's row to the parent's: what one copy writes too much, the next overwrites."""
     links: NDArray[np.int64]
-    """Where each link starts in `picks`, or SAME_LANES."""
+    """By link: where each tile's copies start, and the last's end. None where lanes are alike."""
     width: int
     """The most lanes that a tile has."""
     bounding: bool
@@ -64,7 +64,7 @@ def bounding_lanes(catalogue: Catalogue, tiles: Tiles) -> Lanes:
 def _lay_out(
     catalogue: Catalogue,
     starts: Rows,
-    codes: Mapping[str, Codes],
+    codes: dict[str, Codes],
     variants: Sequence[Mapping[str, Axis]],
 ) -> Lanes:
     bounding = len(variants) > 1
@@ -76,22 +76,21 @@ def _lay_out(
     for scope in list(catalogue.scopes)[EVERY_NAME + 1 :]:
         names = moving & (scope or frozenset())
         if names not in by_names:
-            keys = [codes[name] for name in sorted(names)]
+            keys = [codes[name] for name in reversed(codes) if name in names]
             ends = [np.arange(starts[-1]) % 2] if bounding else []
             by_names[names] = _distinct(tile_of_row, keys + ends, len(starts))
         layouts.append(by_names[names])
 
     columns = [_column(value, layouts[scope], variants) for scope, value in catalogue.slots]
-    pairs = [(layouts[child], layouts[parent]) for child, parent in catalogue.links]
-    picks = [child.lanes[parent.rows[: 0 if child is parent else None]] for child, parent in pairs]
-    same = np.array([child is parent for child, parent in pairs])
+    links = [_link(layouts[child], layouts[parent]) for child, parent in catalogue.links]
+    earlier = np.cumsum([0, *(len(copies) for copies, _ in links[:-1])])
     return Lanes(
         starts=np.array([layout.starts for layout in layouts]),
         values=np.hstack(columns),
         slots=np.cumsum([0, *(column.shape[1] for column in columns)]),
         varies=np.array([bool(names_in(value) & moving) for _, value in catalogue.slots]),
-        picks=np.concatenate(picks),
-        links=np.where(same, SAME_LANES, np.cumsum([0, *map(len, picks[:-1])])),
+        copies=np.concatenate([copies for copies, _ in links]),
+        links=np.array([firsts for _, firsts in links]) + earlier[:, None],
         width=int(np.diff(whole.starts).max()),
         bounding=bounding,
     )
@@ -119,6 +118,19 @@ def _layout(tile_of_row: Rows, place: Rows, first_places: Rows) -> _Layout:
     rows = np.repeat(tile_of_row.searchsorted(np.arange(len(padded))), padded)
     rows[starts[tile_of_row] + lanes] = np.arange(len(place))
     return _Layout(starts, rows, lanes.astype(np.int32))
+
+
+def _link(child: _Layout, parent: _Layout) -> tuple[NDArray[np.int32], Rows]:
+    """Its copies, and where each tile's start."""
+    if child is parent:
+        return np.empty((0, 2), dtype=np.int32), np.zeros(len(parent.starts), dtype=np.intp)
+    picks, lanes = child.lanes[parent.rows], np.arange(len(parent.rows))
+    breaks = np.diff(picks, prepend=0) != 1
+    breaks[parent.starts[:-1]] = True
+    heads = np.flatnonzero((lanes - np.maximum.accumulate(lanes * breaks)) % COPIED == 0)
+    firsts = heads.searchsorted(parent.starts)
+    within = heads - np.repeat(parent.starts[:-1], np.diff(firsts))
+    return np.column_stack([within, picks[heads]]).astype(np.int32), firsts
 
 
 def _column(

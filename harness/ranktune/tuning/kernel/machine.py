@@ -5,10 +5,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ranktune.tuning.kernel.lanes import OWN, SAME_LANES, Lanes
-from ranktune.tuning.kernel.native import VECTOR, address_of, call, doubles, entry, inner, ints
+from ranktune.tuning.kernel.lanes import OWN, Lanes
+from ranktune.tuning.kernel.native import (
+    COPIED,
+    VECTOR,
+    address_of,
+    call,
+    copy_lanes,
+    doubles,
+    entry,
+    inner,
+    ints,
+)
 from ranktune.tuning.kernel.nodes import score_leaf, slot_address
-from ranktune.tuning.kernel.program import EVERY_NAME, Tables
+from ranktune.tuning.kernel.program import Tables
 from ranktune.tuning.kernel.tape import Tape
 
 ARENA = 1 << 16
@@ -32,6 +42,7 @@ class Machine(NamedTuple):
 def build_machine(tables: Tables, tape: Tape, width: int) -> Machine:
     """`width` is the most lanes that a tile has."""
     arity = int((tables.nodes["must"] + tables.nodes["should"]).max()) + 1
+    width += COPIED  # The last copy into a row may run past its end.
     return Machine(
         tables,
         tape,
@@ -69,9 +80,8 @@ def run(machine: Machine, lanes: Lanes, tile: int, doc: int, tree: int) -> int:
             instruction = tape.steps[step]
             if memory[instruction, 0] != state[EPOCH]:
                 _execute(machine, lanes, tile, instruction)
-    start, link = lanes.starts[EVERY_NAME, tile], machine.tables.roots[tree, 1]
-    count = lanes.starts[EVERY_NAME, tile + 1] - start
-    return _widen(lanes, link, memory[result, 1], start, count, address_of(machine.spare))
+    link = machine.tables.roots[tree, 1]
+    return _widen(lanes, link, tile, memory[result, 1], address_of(machine.spare))
 
 
 @inner
@@ -91,7 +101,7 @@ def _execute(machine: Machine, lanes: Lanes, tile: int, instruction: int) -> Non
     for child in range(words[at + 1]):
         scores, link = machine.memory[words[at + 2 + 2 * child], 1], words[at + 3 + 2 * child]
         room = spare + 8 * (child + 1) * machine.state[WIDTH]
-        machine.children[child] = _widen(lanes, link, scores, start, count, room)
+        machine.children[child] = _widen(lanes, link, tile, scores, room)
     call(
         row.routine,
         (
@@ -109,14 +119,13 @@ def _execute(machine: Machine, lanes: Lanes, tile: int, instruction: int) -> Non
 
 
 @inner
-def _widen(lanes: Lanes, link: int, scores: int, start: int, count: int, room: int) -> int:
+def _widen(lanes: Lanes, link: int, tile: int, scores: int, room: int) -> int:
     """A child's scores in its parent's lanes."""
-    if lanes.links[link] == SAME_LANES:
-        return scores
-    picks = ints(address_of(lanes.picks) + 4 * (lanes.links[link] + start))
-    for i in range(count):
-        doubles(room)[i] = doubles(scores)[picks[i]]
-    return room
+    first, last = lanes.links[link, tile], lanes.links[link, tile + 1]
+    copies = ints(address_of(lanes.copies))
+    for i in range(first, last):
+        copy_lanes(room + 8 * copies[2 * i], scores + 8 * copies[2 * i + 1])
+    return room if first < last else scores
 
 
 @entry

@@ -22,6 +22,9 @@ OPTIONS = {"error_model": "numpy", "_nrt": False}
 VECTOR = 16
 """Lanes come in multiples of this, so that no loop has a scalar tail."""
 
+COPIED = 8
+"""The doubles that `copy_lanes` moves: one cache line."""
+
 SOURCES = hashlib.sha256(
     b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 ).hexdigest()
@@ -84,5 +87,15 @@ def _address_of(typing_context: Any, array: Any) -> Any:
     return types.int64(array), generate
 
 
+def _copy_lanes(typing_context: Any, target: Any, source: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.DoubleType(), COPIED).as_pointer()
+        to, origin = (builder.inttoptr(address, vector) for address in arguments)
+        builder.store(builder.load(origin, align=8), to, align=8)
+
+    return types.void(types.int64, types.int64), generate
+
+
+copy_lanes: Any = intrinsic(_copy_lanes)
 call: Any = intrinsic(_call)
 address_of: Any = intrinsic(_address_of)

@@ -39,7 +39,7 @@ def score_leaf(
     out: int,
     spare: int,
 ) -> None:
-    """One (node, shard, kind) across lanes. Bounds are the extremes over the parameters' corners."""
+    """One (node, shard, kind) across lanes. Bounds are the extremes over the corners."""
     node, shard, kind = posting
     leaf = tables.nodes[node]
     prepared = address_of(tables.prepared) + 8 * (PREPARED + 1) * (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -61,23 +62,50 @@ def one_tile(axes: Mapping[str, Axis], count: int) -> Tiles:
 
 
 def tile(axes: Mapping[str, Axis], count: int, rows_at_once: int) -> Iterator[Tiles]:
-    cell = np.zeros(count, dtype=np.int64)
-    for name, bins in _bin_counts(axes, count).items():
-        cell = cell * bins + axes[name].codes * bins // len(axes[name].values)
-    order = np.argsort(cell.astype(np.min_scalar_type(cell.max())), kind="stable")
-    edges = np.flatnonzero(np.diff(cell[order], prepend=-1, append=-1)).tolist()
-    # Settings that are no grid can crowd one cell.
-    most = min(2 * TILE, rows_at_once)
-    cuts = [range(start, stop, most) for start, stop in zip(edges, edges[1:], strict=False)]
-    starts = np.array([*(start for cut in cuts for start in cut), count])
+    """The first axis is the one that most nodes depend on.
 
+    It is the slowest from one batch of tiles to the next, so that no batch repeats another's work,
+    and the fastest within one, so that a child's lanes are long runs of its parent's.
+    """
+    bins = _bin_counts(axes, count)
+    cells = _cells(axes, bins, list(axes), count)
+    order = np.argsort(cells, kind="stable")
+    starts = _tile_starts(cells[order], min(2 * TILE, rows_at_once))
     first = 0
     while first < len(starts) - 1:
-        last = starts.searchsorted(starts[first] + rows_at_once, side="right") - 1
-        rows = order[starts[first] : starts[last]]
-        part = {name: Axis(axis.values, axis.codes[rows]) for name, axis in axes.items()}
-        yield Tiles(rows, starts[first : last + 1] - starts[first], part)
-        first = int(last)
+        last = int(starts.searchsorted(starts[first] + rows_at_once, side="right")) - 1
+        rows, first = order[starts[first] : starts[last]], last
+        part = _taken(axes, rows)
+        cells = _cells(part, bins, list(axes)[::-1], len(rows))
+        order_within = np.lexsort([*(_narrow(axis.codes) for axis in part.values()), cells])
+        within = _tile_starts(cells[order_within], 2 * TILE)
+        yield Tiles(rows[order_within], within, _taken(part, order_within))
+
+
+def _taken(axes: Mapping[str, Axis], rows: Rows) -> dict[str, Axis]:
+    return {name: Axis(axis.values, axis.codes[rows]) for name, axis in axes.items()}
+
+
+def _cells(
+    axes: Mapping[str, Axis], bins: Mapping[str, int], names: list[str], count: int
+) -> Codes:
+    cells = np.zeros(count, dtype=np.int64)
+    for name in names:
+        size = len(axes[name].values)
+        cells = cells * bins[name] + (np.arange(size) * bins[name] // size)[axes[name].codes]
+    return _narrow(cells)
+
+
+def _narrow(codes: Codes) -> Codes:
+    """NumPy sorts short integers by radix, which is several times as fast."""
+    return codes.astype(np.min_scalar_type(codes.max()))
+
+
+def _tile_starts(cells: Codes, most: int) -> Rows:
+    """Settings that are no grid can crowd one cell, which is then cut up."""
+    edges = [0, *(np.flatnonzero(cells[1:] != cells[:-1]) + 1).tolist(), len(cells)]
+    cuts = (range(start, stop, most) for start, stop in pairwise(edges))
+    return np.array([*(start for cut in cuts for start in cut), len(cells)])
 
 
 def _bin_counts(axes: Mapping[str, Axis], count: int) -> dict[str, int]:
