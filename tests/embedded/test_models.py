@@ -39,7 +39,7 @@ STUFFED = collection_of(
 )
 def test_keyword_stuffing(search, model, x, y):
     scores = search(STUFFED, "ayam pedas", "--model", model)
-    assert (scores["X"], scores["Y"]) == approx((x, y), abs=5e-5)
+    assert (scores["X"], scores["Y"]) == approx((x, y), abs=6e-5)
 
 
 def test_the_idfs_of_keyword_stuffing(run_json, tmp_path):

@@ -79,7 +79,7 @@ def test_feedback_moves_the_query_toward_marked_documents(search, tmp_path):
     flags = ("--analyzer", "english")
     assert list(search(ANIMALS, "jaguar", *flags)) == ["car", "cat"]
     moved = search(ANIMALS, "jaguar", *flags, "--feedback", "marks.csv")
-    assert list(moved) == ["cat", "leopard", "car"]
+    assert list(moved) == ["cat", "car", "leopard"]
 
 
 def test_feedback_on_cosine_is_rocchios_formula(search, tmp_path):

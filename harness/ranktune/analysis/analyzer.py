@@ -42,7 +42,7 @@ class Analyzer:
 
     def __call__(self, text: str) -> list[Arc]:
         *_, (_, tokens) = self.steps(text)
-        return tokens
+        return [(str(word), at, span) for word, at, span in tokens]
 
     def steps(self, text: str) -> Iterator[tuple[str, list[Arc]]]:
         """The tokens after each step, with its name."""
@@ -54,7 +54,7 @@ class Analyzer:
             else:
                 changed = zip(step.change([token[0] for token in tokens]), tokens, strict=True)
                 tokens = [(word, at, span) for word, (_, at, span) in changed if word is not None]
-            yield step.name, [(str(word), at, span) for word, at, span in tokens]
+            yield step.name, tokens
 
     def terms_of(self, words: list[str]) -> dict[int, str]:
         """The term that each word is indexed as, by its place in the list, unless it is dropped."""
@@ -69,8 +69,10 @@ class Analyzer:
         return dict(zip(places, map(str, words), strict=True))
 
     @property
-    def lowercases(self) -> bool:
-        return any(definition["type"] == "lowercase" for definition in self.definitions)
+    def ignores_case(self) -> bool:
+        """Whether words are lower-cased before any step that tells the cases apart."""
+        names = [step.name for step in self._filters if step.name != "possessives"]
+        return names[:1] == ["lowercase"]
 
     def _graph(self, definition: Definition) -> SynonymGraph:
         if unknown := definition.keys() - {"type", "synonyms", "expand", "updateable"}:

@@ -15,6 +15,7 @@ from ranktune.errors import NotReplayableError
 Words = list[str]
 Change = Callable[[Words], Sequence[str | None]]
 """What becomes of each word; None drops it."""
+_POSSESSIVES = tuple(mark + letter for mark in "'’＇" for letter in "sS")
 
 
 class WordFilter(NamedTuple):
@@ -53,7 +54,10 @@ def listed(value: Any) -> list[str]:
 
 
 def _lowercase(definition: Definition) -> WordFilter:
-    return WordFilter("lowercase", lambda words: [type(w)(lowercase(w)) for w in words])
+    def lower(words: Words) -> Words:
+        return [word if word.islower() else type(word)(lowercase(word)) for word in words]
+
+    return WordFilter("lowercase", lower)
 
 
 def _stop(definition: Definition) -> WordFilter:
@@ -85,8 +89,7 @@ def _protect(definition: Definition) -> WordFilter:
 
 
 def _without_possessive(words: Words) -> Words:
-    endings = tuple(mark + letter for mark in "'’＇" for letter in "sS")
-    return [word[:-2] if word.endswith(endings) else word for word in words]
+    return [word[:-2] if word.endswith(_POSSESSIVES) else word for word in words]
 
 
 def _stemmer(definition: Definition) -> WordFilter:

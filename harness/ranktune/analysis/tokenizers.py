@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 Tokenizer = Callable[[str], list[str]]
 _LONGEST = 255
 """The engine cuts a longer word into pieces."""
+NEVER_IN_A_WORD = b"!#$%&()*+-/<=>?@[\\]^`{|}~"
+"""For `standard`, these are as good as spaces."""
+PLAIN_WORD = re.compile(f"([A-Za-z0-9]{{1,{_LONGEST}}})[.,;:]?")
+"""What `standard` is sure to make one word of."""
 # Java's white space: no-break spaces are not in it.
 _NOT_SPACE = re.compile(
     "[^\t-\r\x1c- \u1680\u2000-\u2006\u2008-\u200a\u2028\u2029\u205f\u3000]" + f"{{1,{_LONGEST}}}"

@@ -22,7 +22,6 @@ from ranktune.engine.mentions import without_boost
 from ranktune.errors import InputError, suggest
 from ranktune.index.embedded import EmbeddedIndex, open_embedded
 from ranktune.index.inverted import InvertedField
-from ranktune.index.lengths import stored_length
 from ranktune.index.postings import TermStatistics
 from ranktune.index.schema import Schema
 from ranktune.options import Options
@@ -44,7 +43,11 @@ def inspect_tokens(text: str, **options: Any) -> Tokens:
     return Tokens(
         text,
         [
-            {"step": name, "tokens": [t[0] for t in tokens], "positions": [t[1] for t in tokens]}
+            {
+                "step": name,
+                "tokens": [str(t[0]) for t in tokens],
+                "positions": [t[1] for t in tokens],
+            }
             for name, tokens in steps
         ],
     )
@@ -112,7 +115,7 @@ def inspect_weights(
     if isinstance(similarity, Weighting):
         weights = similarity.of_matrix(field)
     else:
-        lengths = field.lengths if model == "bm25-classic" else stored_length(field.lengths)
+        lengths = field.lengths if model == "bm25-classic" else field.stored_lengths
         weights = _scores(field, similarity, tuple(map(np.float32, values.values())), lengths)
     rows: dict[int, dict[str, float]] = {ordinal: {} for ordinal in ordinals}
     entries = (field.matrix.docs, field.matrix.terms, weights)

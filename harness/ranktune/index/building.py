@@ -13,6 +13,7 @@ from itertools import chain, count
 import numpy as np
 
 from ranktune.analysis.analyzer import Analyzer
+from ranktune.analysis.tokenizers import NEVER_IN_A_WORD, PLAIN_WORD
 from ranktune.index.inverted import Integers, InvertedField, pack
 
 _DROPPED = -1
@@ -25,6 +26,8 @@ class FieldBuilder:
         self._analyzer = analyzer
         self._gap = gap
         self._whole = analyzer.tokenizer == "keyword"
+        self._standard = analyzer.tokenizer == "standard"
+        self._simplify = _simplifying_table(analyzer)
         # Chunk 0 is the gap that keeps a phrase from spanning the values of a list.
         self._numbers: dict[bytes, int] = defaultdict(count(1).__next__)
         self._chunks = array("i")
@@ -35,7 +38,7 @@ class FieldBuilder:
         for later, value in enumerate(values):
             if later and not self._whole:
                 self._chunks.append(0)
-            text = value.encode(errors="replace")
+            text = value.encode(errors="replace").translate(self._simplify)
             chunks = (text,) if self._whole else text.split()
             self._chunks.fromlist(list(map(self._numbers.__getitem__, chunks)))
         self._ends.append(len(self._chunks))
@@ -63,7 +66,12 @@ class FieldBuilder:
 
     def _analyse_chunks(self) -> tuple[list[str], Integers, Integers]:
         """The terms; the term at each position of each chunk; and each chunk's size."""
-        tokenized = list(map(self._analyzer.tokenize, map(bytes.decode, self._numbers)))
+        tokenize = self._analyzer.tokenize
+        plain = PLAIN_WORD.fullmatch if self._standard else lambda chunk: None
+        tokenized = [
+            (found[1],) if (found := plain(chunk)) else tokenize(chunk)
+            for chunk in map(bytes.decode, self._numbers)
+        ]
         words, word_numbers = _numbered(chain.from_iterable(tokenized))
         kept = self._analyzer.terms_of(words)
         terms, term_numbers = _numbered(kept.values())
@@ -71,6 +79,14 @@ class FieldBuilder:
         word_terms[list(kept)] = term_numbers
         chunk_terms = np.concatenate((np.full(self._gap, _DROPPED), word_terms[word_numbers]))
         return terms, chunk_terms, np.array([self._gap, *map(len, tokenized)])
+
+
+def _simplifying_table(analyzer: Analyzer) -> bytes | None:
+    """What can be done to a text's bytes at once, to leave fewer distinct chunks."""
+    if analyzer.tokenizer != "standard":
+        return None
+    table = bytes.maketrans(NEVER_IN_A_WORD, b" " * len(NEVER_IN_A_WORD))
+    return table.lower() if analyzer.ignores_case else table
 
 
 def _numbered(texts: Iterable[str]) -> tuple[list[str], Integers]:

@@ -25,7 +25,6 @@ from ranktune.index.keys import (
     StoredKey,
     Term,
 )
-from ranktune.index.lengths import stored_length
 from ranktune.index.postings import Ordinals, Postings
 from ranktune.index.schema import Schema
 from ranktune.index.source import Dialect, Token
@@ -105,9 +104,9 @@ class EmbeddedIndex(Store):
 
     def _lengths(self, name: str, docs: Any, exact: bool) -> Any:
         if not self.field(name).norms:
-            return 1.0
-        lengths = self.inverted(name).lengths[docs]
-        return lengths if exact else stored_length(lengths)
+            return 1
+        inverted = self.inverted(name)
+        return (inverted.lengths if exact else inverted.stored_lengths)[docs]
 
     def _places_in_order(self, name: str) -> tuple[Ordinals, Any]:
         if self.field(name).type in COLUMN_TYPES:

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ranktune.errors import InputError
+from ranktune.index.lengths import stored_length
 from ranktune.index.postings import Ordinals, TermStatistics
 from ranktune.index.source import Token
 
@@ -119,6 +120,10 @@ class InvertedField:
     @cached_property
     def doc_count(self) -> int:
         return int(np.count_nonzero(self.lengths))
+
+    @cached_property
+    def stored_lengths(self) -> Integers:
+        return stored_length(self.lengths)
 
     @cached_property
     def numbers(self) -> dict[str, int]:

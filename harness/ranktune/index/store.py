@@ -138,8 +138,8 @@ class Store:
                 except (ValueError, OverflowError) as error:
                     if not is_true(field.mapping.get("ignore_malformed")):
                         raise InputError(
-                            f'Document {document.id}: "{value}" in "{field.name}" cannot be read as '
-                            f"a {field.type}. Correct the value, or the type in --mapping."
+                            f'Document {document.id}: "{value}" in "{field.name}" cannot be read '
+                            f"as a {field.type}. Correct the value, or the type in --mapping."
                         ) from error
 
     def _recipe(self, text: Text) -> tuple[Any, ...]:
