@@ -2,7 +2,9 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from ranktune.errors import InputError
@@ -11,12 +13,21 @@ LONGEST_ID = 512
 """Of a document, in bytes: the engines' own limit."""
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+_GROUPED = {
+    point: re.compile(
+        rf"(-?(?:0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:[{other} '\xa0\u202f]\d{{3}}){{1,4}}))"
+        rf"(?:[{point}](\d{{1,30}}))?([eE][-+]\d\d)?",
+        re.ASCII,
+    )
+    for point, other in ((".", ","), (",", "."))
+}
 _LARGEST_EXACT_INTEGER = 2**53
 
 
-def plain_name(name: object) -> str:
+@lru_cache(maxsize=4096)
+def plain_name(name: str) -> str:
     """`Doc ID`, `doc_id` and `docId` are one name. A leading underscore counts, as in `_id`."""
-    return re.sub(r"(?<=.)_|[\W]", "", str(name).strip().casefold())
+    return re.sub(r"(?<=.)_|[\W]", "", name.strip().casefold())
 
 
 def find_column(header: Iterable[str], names: Sequence[str]) -> str | None:
@@ -36,11 +47,20 @@ def cell_text(value: Any) -> str:
 
 def to_number(text: str) -> float | None:
     """A finite number with a decimal point or comma, or None."""
-    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", text[:100]).strip().replace("\N{MINUS SIGN}", "-")
     if len(text) > 64 or not _NUMBER.fullmatch(text):
         return None
     value = float(text.replace(",", "."))
     return value if math.isfinite(value) else None
+
+
+def grouped_number(point: str, text: str) -> float | None:
+    """A number with this decimal mark, and perhaps marks between thousands. `007` is none."""
+    if not (parts := _GROUPED[point].fullmatch(text)):
+        return None
+    whole, fraction, exponent = parts.groups("")
+    digits = whole if whole.isdigit() else re.sub(r"[^-\d]", "", whole)
+    return float(f"{digits}.{fraction}{exponent}") if fraction or exponent else int(digits)
 
 
 def number(text: str, place: str, meaning: str) -> float:

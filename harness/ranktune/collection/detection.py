@@ -36,7 +36,7 @@ def layout_of(path: FilePath) -> Layout:
         start = start[console.end() :]
     layout = next((name for name, opening in _OPENINGS if re.match(opening, start)), "lines")
     first_line, _, rest = start.lstrip().partition("\n")
-    if layout == "json_lines" and first_line.rstrip().endswith("["):
+    if layout == "json_lines" and first_line.rstrip().endswith(("[", ",", ":")):
         return "json"  # An object whose list begins on its first line.
     if layout == "json" and first_line.startswith("{") and not rest.strip():
         # One line, or a first line that is longer than the start.

@@ -90,6 +90,7 @@ def _is_date(text: str) -> bool:
 
 
 def _count_words(text: str) -> int:
+    text = " ".join(text.split())
     if _WRITTEN_DATE.fullmatch(text) or (" " not in text and _ADDRESS.match(text)):
         return 0
     if dense := len(_DENSE_SCRIPT.findall(text)):

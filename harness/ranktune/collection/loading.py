@@ -22,7 +22,9 @@ def load_collection(options: Options, judged: bool = True, texts: bool = True) -
     folder = collection_folder(options)
     has_judgments = options.qrels or (folder and any(folder.glob("qrels*")))
     if not (judged or has_judgments):
-        return Collection(corpus, given_queries(options), Judgments({}))
+        return Collection(
+            corpus, [query for query in given_queries(options) if query.text], Judgments({})
+        )
     found = read_judged(options)
     queries = judged_queries(found, needs_text=judged and texts)
     if len({query.weight for query in queries}) > 1:

@@ -45,15 +45,23 @@ def _same_queries(file: RatingFile, known: dict[str, Query]) -> dict[str, list[s
         return {}
     by_text: defaultdict[str, list[Query]] = defaultdict(list)
     for query in known.values():
-        by_text[query.text.strip()].append(query)
+        by_text[_spaced(query.text)].append(query)
     # A column headed "query" may hold ids.
-    if sum(id in known for id in file.queries) > sum(id in by_text for id in file.queries):
+    if sum(id in known for id in file.queries) > sum(_spaced(id) in by_text for id in file.queries):
         return {}
     matches = {
-        id: [other.id for other in by_text[query.text] if _agree(query, other)]
-        for id, query in file.queries.items()
+        id: _closest(query, by_text[_spaced(query.text)]) for id, query in file.queries.items()
     }
     return {id: others for id, others in matches.items() if others}
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _closest(query: Query, alike: list[Query]) -> list[str]:
+    agreeing = [other for other in alike if _agree(query, other)]
+    return [other.id for other in [o for o in agreeing if o.text == query.text] or agreeing]
 
 
 def _agree(one: Query, other: Query) -> bool:

@@ -69,8 +69,9 @@ def _survey(corpus: Corpus) -> Profile:
     tallies: defaultdict[str, Tally] = defaultdict(Tally)
 
     def place(ordinal: int) -> str:
-        stored = isinstance(corpus, StoredCorpus)
-        return corpus.place(ordinal) if stored else f"document {ordinal + 1}"  # type: ignore[attr-defined]
+        if isinstance(corpus, StoredCorpus):
+            return corpus.place(ordinal)
+        return f"document {ordinal + 1}"
 
     def add(name: str, value: Any, ordinal: int, depth: int) -> None:
         if depth > DEEPEST_NESTING:

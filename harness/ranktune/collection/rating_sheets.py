@@ -20,12 +20,12 @@ from ranktune.errors import InputError
 from ranktune.progress import say
 
 DOCUMENT_NAMES = (
-    *("doc_id", "corpus_id", "document_id", "docno", "product_id", "item_id", "passage_id"),
+    *("docno", "doc_id", "corpus_id", "document_id", "product_id", "item_id", "passage_id"),
     *("pid", "doc", "document", "sku", "_id", "id"),
 )
 _COLUMNS = {
-    "id": (*QUERY_ID_NAMES, "topic"),
-    "text": QUERY_TEXT_NAMES,
+    "id": QUERY_ID_NAMES,
+    "text": (*QUERY_TEXT_NAMES, "topic"),
     "doc": DOCUMENT_NAMES,
     "grade": (
         *("final_rating", "rating", "grade", "relevance", "judgment", "judgement", "rel"),
@@ -33,10 +33,12 @@ _COLUMNS = {
     ),
     "rater": ("rater", "judge", "annotator", "assessor", "user_email", "user", "rater_id"),
 }
+_NUMBERED = re.compile(r"[qQ]?\d{1,7}")
+"""A column headed "query" that holds only such cells holds ids."""
 _RATER_COLUMN = re.compile("rating|rater|judge|annotator|assessor|grade")
 _ABOUT_THE_HIT = re.compile(
     r"(doc|document|product)?(title|name|description|url|text|position|rank|price|score)"
-    r"|notes?|comments?|iter(ation)?|q0|(team|case)(name|id)|informationneed|date|updatedat"
+    r"|notes?|comments?|remarks?|iter(ation)?|q0|(team|case)(name|id)|informationneed|date|updatedat"
 )
 
 
@@ -45,12 +47,15 @@ def read_rating_sheet(data: Any, placeholders: frozenset[str]) -> RatingFile | N
     table = read_table(data, _COLUMNS, [("id", "text"), "doc"])
     if table is None:
         return None
-    has_text = "text" in table.columns
-    file = RatingFile(name_of(data), "table", has_ids="id" in table.columns)
-    file.from_rating_tool = has_text
+    rows = _with_one_spelling([row for row in table.rows if any(row.cells.values())])
+    has_ids = "id" in table.columns
+    numbered = not has_ids and all(_NUMBERED.fullmatch(row.cells["text"]) for row in rows)
+    has_text = "text" in table.columns and not numbered
+    file = RatingFile(
+        name_of(data), "table", has_ids=has_ids or numbered, from_rating_tool=has_text
+    )
     asked = [name for name in table.others if name in placeholders]
     raters = _rater_columns(table, asked, file.name)
-    rows = [row for row in table.rows if any(row.cells.values())]
     ids = _query_ids(rows, asked)
     for id, (place, cells, extra) in zip(ids, rows, strict=True):
         doc, code = cells["doc"], cells.get("grade", "" if raters else "1")
@@ -67,8 +72,17 @@ def read_rating_sheet(data: Any, placeholders: frozenset[str]) -> RatingFile | N
         (file.opinions if code else file.ratings).extend(single)
     if has_text:
         about_query = [name for name in table.others if name not in raters]
-        file.queries = _queries(ids, rows, about_query, asked)
+        file.queries = _queries(ids, rows, about_query, asked, table.delimiter)
     return file
+
+
+def _with_one_spelling(rows: list[Row]) -> list[Row]:
+    """A pasted no-break space cannot be seen, so it does not make another query."""
+    texts = {row.cells.get("text") for row in rows}
+    for row in rows:
+        if "\xa0" in (text := row.cells.get("text", "")) and text.replace("\xa0", " ") in texts:
+            row.cells["text"] = text.replace("\xa0", " ")
+    return rows
 
 
 def _rater_columns(table: Table, asked: list[str], name: str) -> list[str]:
@@ -82,11 +96,14 @@ def _rater_columns(table: Table, asked: list[str], name: str) -> list[str]:
     ]
     graded = [column for column in unknown if _holds_grades(table, column)]
     named = [column for column in graded if _RATER_COLUMN.search(column.lower())]
-    if "grade" in table.columns or named or not (unknown or table.others):
+    # Two columns list the relevant pairs, unless they may as well be a file of queries.
+    only_pairs = not table.others and plain_name(table.columns["doc"]) not in ("id", "_id")
+    if "grade" in table.columns or named or only_pairs:
         return named
     if not graded or graded != unknown:
+        columns = [*table.columns.values(), *table.others]
         raise InputError(
-            f'{name} has no column of grades among {listed(table.others, 8)}. Name it "rating".'
+            f'{name} has no column of grades among {listed(columns, 8)}. Name it "rating".'
         )
     say(f"{name}: taking the grades from {listed(graded, 8)}.")
     return graded
@@ -115,7 +132,7 @@ def _query_ids(rows: list[Row], asked: list[str]) -> list[str]:
 
 
 def _queries(
-    ids: list[str], rows: list[Row], columns: list[str], asked: list[str]
+    ids: list[str], rows: list[Row], columns: list[str], asked: list[str], delimiter: str
 ) -> dict[str, Query]:
     """A column describes the queries if it never differs within one of them."""
     texts: dict[str, Row] = {}
@@ -142,7 +159,7 @@ def _queries(
             id,
             checked_text(row.cells["text"], row.place),
             {n: values[id][n] for n in columns if n in steady and n in values[id] and n != weights},
-            traffic_weight(weights and cell_text(values[id].get(weights)), row.place),
+            traffic_weight(weights and cell_text(values[id].get(weights)), row.place, delimiter),
         )
         for id, row in texts.items()
     }

@@ -44,7 +44,8 @@ def open_records(data: Any, is_header: IsHeader) -> Records | None:
     if not is_path(data):
         if not isinstance(data, Iterable) or isinstance(data, Mapping | bytes):
             raise InputError(f"Cannot read {name}. Give a path, a DataFrame or a list of dicts.")
-        items = [plain_record(item) if isinstance(item, Mapping) else item for item in data]
+        given = (item._asdict() if hasattr(item, "_asdict") else item for item in data)
+        items = [plain_record(item) if isinstance(item, Mapping) else item for item in given]
         return Records(name, "item", partial(_objects, items, name))
     match layout_of(data):
         case "json_lines":
@@ -116,13 +117,19 @@ def _sheet(name: str, unit: str, grids: Iterable[Grid], is_header: IsHeader) -> 
         (sum(map(bool, cells)) if grid.delimiter else 0, grid, at)
         for grid in grids
         for at, cells in enumerate(grid.top)
-        if is_header(cells)
+        if is_header(cells) and not _amid_data(grid.top[:at], cells)
     ]
     if not found:
         return None
     _, grid, at = max(found, key=lambda candidate: candidate[0])
     read = partial(_under_header, grid, at, f"{name} {unit}")
     return Records(name, unit, read, grid, grid.top[at])
+
+
+def _amid_data(above: list[list[str]], cells: list[str]) -> bool:
+    """Titles are narrower than a header. Under full rows, `id` or `query` is just a value."""
+    width = sum(map(bool, cells))
+    return bool(above) and all(sum(map(bool, row)) >= width for row in above)
 
 
 def _under_header(grid: Grid, at: int, place: str) -> Iterator[Record]:
@@ -139,10 +146,15 @@ def _under_header(grid: Grid, at: int, place: str) -> Iterator[Record]:
                 f"{place} {number} has {len(cells)} cells, but the header has {width}."
                 f" Put quotation marks around a cell that holds {quoted(grid.delimiter)}."
             )
-        if cells[0] == header[0] and list(map(plain_name, cells)) == names:
+        if cells[0].lstrip("\ufeff") == header[0] and list(map(plain_name, cells)) == names:
             continue  # Files that were joined repeat their header.
         if re.match(r"#\s", cells[0]) and not any(cells[1:]):
             continue
+        if len(cells) == 1 < width:
+            raise InputError(
+                f"{place} {number}: {quoted(cells[0])} is one cell, but the header has {width}."
+                f" Put {quoted(grid.delimiter)} between its cells, or remove the line."
+            )
         record = dict(zip(header, cells, strict=False))
         record.pop("", None)
         yield number, record

@@ -13,7 +13,7 @@ from ranktune.errors import InputError
 def tabbed_records(path: FilePath) -> Records | None:
     """None unless the first line is data: a header has no digit in its first cell."""
     first = next(filter(_is_data, read_start(path).split("\n")), "")
-    if not re.fullmatch(r" *(?=\S*\d)\S+ *\t[^\t]+\t*", first):
+    if not re.fullmatch(r" *(?=\S*\d)\S+ *\t[^\t]+\t*", first[:2000]):
         return None
     return Records(name_of(path), "line", partial(_read, path))
 
@@ -28,4 +28,14 @@ def _read(path: FilePath) -> Iterator[Record]:
             id, tab, text = line.partition("\t")
             if not tab:
                 raise InputError(f"{path} line {number} has no tab. Write an id, a tab and a text.")
-            yield number, {"_id": id.strip(), "text": text.strip()}
+            id, text = id.strip(), text.strip()
+            # Quotation marks around a text alone are a phrase query; a spreadsheet doubles them.
+            if id.startswith('"') or '""' in text:
+                id, text = _unquoted(id), _unquoted(text)
+            yield number, {"_id": id, "text": text}
+
+
+def _unquoted(cell: str) -> str:
+    inner = cell[1:-1]
+    whole = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in inner.replace('""', "")
+    return inner.replace('""', '"') if whole else cell

@@ -29,6 +29,8 @@ class Table:
     """The heading of each role that was found."""
     others: list[str]
     rows: list[Row]
+    delimiter: str
+    """Empty unless the table is delimited text."""
 
 
 def read_table(
@@ -63,7 +65,7 @@ def read_table(
         cells = {role: cell_text(record.get(name)) for role, name in roles.items()}
         extra = {name: record[name] for name in others if record.get(name) not in (None, "")}
         rows.append(Row(place, cells, extra))
-    return Table(roles, others, rows)
+    return Table(roles, others, rows, source.grid.delimiter if source.grid else "")
 
 
 def read_grid(path: FilePath) -> list[Cells]:
