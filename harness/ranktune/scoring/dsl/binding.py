@@ -108,7 +108,7 @@ def _knob(name: str, site: Site, today: Any, swept: bool) -> Knob:
         raise InputError(f'{name} is "{spell(today)[:40]}", which is not a number.')
     allowed = site.role.range(name, baseline, swept)
     allowed.check(baseline)
-    return Knob(name, baseline, "query", allowed, site.business_rule)
+    return Knob(name, baseline, "query", allowed, site.business_rule, neutral=site.neutral)
 
 
 def _parts(site: Site) -> tuple[Any, Any]:

@@ -117,6 +117,8 @@ def _term(context: Context, name: str, body: Parameters) -> Query:
         return Atom(Ids((text,)))
     if field is None and not name.startswith("_") and "." not in name:
         return NOTHING
+    if field and field.type == "boolean" and context.can_score(field) and text in ("true", "false"):
+        return context.vocabulary.term(field, text[0].upper())
     if field is None or not context.has_terms(field):
         raise CannotTakeApartError
     if normalizer := field.mapping.get("normalizer"):

@@ -69,10 +69,11 @@ class Context:
         self._unknown = unknown
 
     def has_terms(self, field: Field) -> bool:
-        """Whether we can read this field's terms and score them."""
-        readable = field.is_text or field.type == "keyword"
-        known = field.similarity not in self._unknown
-        return readable and field.indexed and field.nested is None and known
+        """Whether analysed text stands for terms of this field that we can score."""
+        return (field.is_text or field.type == "keyword") and self.can_score(field)
+
+    def can_score(self, field: Field) -> bool:
+        return field.indexed and field.nested is None and field.similarity not in self._unknown
 
     def settled(self, number: Value) -> float:
         """A number that shapes a column, so that each of its values needs a case of its own."""
@@ -86,7 +87,8 @@ def value(written: Any) -> Value:
 
 def single(written: Any) -> float:
     """A number that the engine reads as float32."""
-    return float(np.float32(float(written)))
+    with np.errstate(over="ignore"):
+        return float(np.float32(float(written)))
 
 
 def only(parameters: Mapping[str, Any], known: Collection[str]) -> None:

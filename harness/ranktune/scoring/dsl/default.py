@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ranktune.errors import InputError, suggest
+from ranktune.index.pagerank import FIELD as PAGERANK
 from ranktune.index.schema import DATE_TYPES, NUMBER_TYPES, Schema
 from ranktune.options import Options
 from ranktune.scoring.dsl.envelope import Envelope
@@ -16,7 +17,6 @@ QUERY_TYPES = (
     *("phrase", "phrase_prefix", "bool_prefix"),
 )
 SHAPING_OPTIONS = ("query_type", "sort", "popularity", "recency", "phrase_boost")
-PAGERANK = "pagerank"
 _SORTABLE = {*NUMBER_TYPES, *DATE_TYPES, "keyword", "boolean"}
 
 

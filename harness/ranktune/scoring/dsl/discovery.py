@@ -96,10 +96,14 @@ class _Finder:
             yield from self.clause(child, len(children) > 1, child is first)
 
     def _own_sites(self, kind: str, body: Object, label: str, word: str) -> Iterator[Site]:
-        def names(name: str) -> tuple[str, ...]:
-            plain = "phrase" not in word and "_name" not in body and label.endswith(word)
-            return (name, f"{label}.{name}") if plain else (f"{label}.{name}",)
+        # The main text query has the short names, and what it leaves unsaid is worth tuning too.
+        main = ("phrase" not in word or len(self._labels) == 1) and label.endswith(word)
 
+        def names(name: str) -> tuple[str, ...]:
+            short = main and "_name" not in body
+            return (name, f"{label}.{name}") if short else (f"{label}.{name}",)
+
+        main_or_named = main or "_name" in body
         fields = body.get("fields") if kind in _MANY_FIELDS else None
         several = isinstance(fields, Array) and (len(fields) > 1 or "*" in str(fields))
         if isinstance(fields, Array):
@@ -107,10 +111,12 @@ class _Finder:
             for index, entry in enumerate(fields):
                 # Only the ratios of boosts matter, so the last field is the others' measure.
                 name = f"{_written(entry).partition('^')[0]}.boost"
-                yield Site(fields, index, role, names(name), swept=index < len(fields) - 1)
+                yield Site(
+                    fields, index, role, names(name), 1.0, main_or_named, index < len(fields) - 1
+                )
         if kind in ("multi_match", "query_string", "dis_max"):
             adds = word in ("most_fields", "bool_prefix")
-            listed = (several and not adds) or kind == "dis_max"
+            listed = (several and main_or_named and not adds) or kind == "dis_max"
             yield Site(body, "tie_breaker", TIE, names("tie_breaker"), float(adds), listed)
         if kind in ("match", "bool", *_MANY_FIELDS) and "phrase" not in word:
             own = names("minimum_should_match")

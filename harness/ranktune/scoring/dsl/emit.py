@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ranktune.errors import NotReplayableError
-from ranktune.index.keys import Everything, Ids, Phrase
+from ranktune.index.keys import Everything, Ids, Phrase, Term
 from ranktune.index.schema import Field
 from ranktune.scoring.arithmetic import BOOST_MODES, CONSTANT, SCALE, Weighted
 from ranktune.scoring.bm25 import BM25
@@ -121,6 +121,8 @@ class Emitter:
     def _matching(self, query: Query) -> Node:
         """A tree that matches the same documents, and whose score does not matter."""
         if isinstance(query, Atom):
+            if isinstance(query.key, Term) and query.field and query.field.type == "boolean":
+                return self._matching(Opaque({"term": {query.key.field: query.key.text == "T"}}))
             return Leaf(query.key, _CONSTANT)
         if isinstance(query, Opaque):
             clause = fill(query.clause, self._context.case.pin)

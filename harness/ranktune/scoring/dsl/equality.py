@@ -2,7 +2,16 @@
 
 from collections.abc import Sequence
 
-from ranktune.scoring.dsl.lucene import Bool, Boost, ConstantScore, DisMax, Query
+from ranktune.scoring.dsl.lucene import (
+    Bool,
+    Boost,
+    Boosting,
+    ConstantScore,
+    DisMax,
+    Function,
+    FunctionScore,
+    Query,
+)
 from ranktune.scoring.settings import Case
 from ranktune.scoring.values import Total, Value, names_in, resolve, times
 
@@ -26,7 +35,19 @@ def equal(left: Query, right: Query, case: Case) -> bool:
         return _same(left.tie, right.tie, case) and _paired(left.queries, right.queries, case)
     if isinstance(left, Bool) and isinstance(right, Bool):
         return all(_paired(*pair, case) for pair in zip(left.groups, right.groups, strict=True))
+    if isinstance(left, Boosting) and isinstance(right, Boosting):
+        parts = (left.query, right.query), (left.negative, right.negative)
+        return _same(left.demotion, right.demotion, case) and all(equal(*p, case) for p in parts)
+    if isinstance(left, FunctionScore) and isinstance(right, FunctionScore):
+        pairs = zip(left.functions, right.functions, strict=True)
+        return equal(left.query, right.query, case) and all(_alike(*p, case) for p in pairs)
     return True
+
+
+def _alike(left: Function, right: Function, case: Case) -> bool:
+    if left.filter and right.filter and not equal(left.filter, right.filter, case):
+        return False
+    return _same(left.weight, right.weight, case)
 
 
 def among(query: Query, others: Sequence[Query], case: Case) -> bool:

@@ -6,7 +6,7 @@ and two queries of one shape are equal only for the settings in which their numb
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -126,7 +126,14 @@ class FunctionScore(Query):
     score_mode: str
     boost_mode: str
     max_boost: float
-    shape: Hashable = field(default_factory=object)
+
+    @property
+    def shape(self) -> Hashable:  # type: ignore[override]
+        functions = (
+            tuple(part and part.shape for part in (each.column, each.filter))
+            for each in self.functions
+        )
+        return self.score_mode, self.boost_mode, self.max_boost, self.query.shape, *functions
 
 
 @dataclass(eq=False)
@@ -134,7 +141,10 @@ class Boosting(Query):
     query: Query
     negative: Query
     demotion: Value
-    shape: Hashable = field(default_factory=object)
+
+    @property
+    def shape(self) -> Hashable:  # type: ignore[override]
+        return "boosting", self.query.shape, self.negative.shape
 
 
 def boosted(query: Query, boost: Value) -> Query:

@@ -87,7 +87,8 @@ def combined_fields(context: Context, parameters: Parameters) -> Query:
     if len(analyzers) > 1 or not usable or not context.has_terms(scored_as):
         raise CannotTakeApartError
     weights = {field.name: context.settled(boost) for field, boost in fields}
-    return _boolean(AsOneField(context, weights, scored_as), analyzers.pop(), parameters)
+    maker = AsOneField(context, weights, scored_as, _is_and(parameters))
+    return _boolean(maker, analyzers.pop(), parameters)
 
 
 def search_analyzer(field: Field, quoted: bool = False) -> str:
@@ -126,12 +127,16 @@ def _is_fuzzy(parameters: Parameters) -> bool:
     return parameters.get("fuzziness") is not None
 
 
+def _is_and(parameters: Parameters) -> bool:
+    return {"or": False, "and": True}[str(parameters.get("operator", "or")).lower()]
+
+
 def _boolean(maker: InField, analyzer: str, parameters: Parameters) -> Query:
     context = maker.context
     tokens = context.vocabulary.tokens(analyzer, spell(parameters["query"]))
     if not tokens:
         return _no_terms(parameters)
-    required = {"or": False, "and": True}[str(parameters.get("operator", "or")).lower()]
+    required = _is_and(parameters)
     phrases = is_true(parameters.get("auto_generate_synonyms_phrase_query", True))
     query = boolean_query(
         maker, tokens, required, reads_as_graph(context.schema, analyzer), phrases

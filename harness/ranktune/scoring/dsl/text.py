@@ -77,16 +77,25 @@ class AcrossFields(InField):
 class AsOneField(InField):
     """`combined_fields`: each token is scored in the weighted sum of its fields."""
 
-    def __init__(self, context: Context, weights: dict[str, float], scored_as: Field) -> None:
+    def __init__(
+        self, context: Context, weights: dict[str, float], scored_as: Field, required: bool
+    ) -> None:
         super().__init__(context, scored_as)
         self._names = tuple(sorted(weights))
         self._weights = tuple(weights[name] for name in self._names)
+        self._required = required
 
     def term(self, text: str) -> Query:
-        return Atom(Combined(text, self._names, self._weights), self.field)
+        return self.synonyms([text])
 
     def synonyms(self, texts: Sequence[str]) -> Query:
-        raise CannotTakeApartError
+        terms = [Atom(Combined(text, self._names, self._weights), self.field) for text in texts]
+        if self.context.vocabulary.dialect.product == "opensearch":
+            # Even a lone term is a bool there, so minimum_should_match applies to it.
+            return Bool(must=terms) if self._required else Bool(terms)
+        if len(terms) > 1:
+            raise CannotTakeApartError
+        return terms[0]
 
     def phrase(self, tokens: Sequence[Token]) -> Query:
         raise CannotTakeApartError

@@ -1,0 +1,55 @@
+"""Random query trees score the same bits in the replay and on the engine."""
+
+import json
+import os
+import random
+
+import pytest
+
+from query.random_queries import BOOSTS, RandomQueries
+from query.shop import baseline, open_shop, words
+from ranktune.collection.types import Query
+from ranktune.scoring.dsl.opaque import is_approximate
+from ranktune.scoring.settings import Case, Settings
+
+TREES = int(os.environ.get("RANKTUNE_RANDOM_TREES", "120"))
+OTHER_SETTINGS = 2
+
+
+def moved(ranking, rng):
+    """Some query parameters changed, often to or from the values at which a tree changes shape."""
+    setting = baseline(ranking)
+    for name, knob in ranking.knobs.items():
+        if knob.cost == "query" and knob.range and rng.random() < 0.4:
+            # The engine adds three frequencies in an order of its own, unless the sum is exact.
+            values = [1, 2.25] if knob.range.low else BOOSTS
+            setting[name] = float(min(rng.choice(values), knob.range.high))
+    return setting
+
+
+def differences(shop, seed):
+    """Compare one random tree at several settings. A plan serves every setting its case admits."""
+    rng = random.Random(seed)
+    dialect = shop.source.dialect
+    has_combined_fields = dialect.product == "elasticsearch" or dialect.version >= (3, 2)
+    ranking = shop.ranking(RandomQueries(rng, has_combined_fields).body())
+    query = Query("q", words(rng, 1, 5))
+    case, compared, wrong = None, 0, []
+    for setting in [baseline(ranking), *(moved(ranking, rng) for _ in range(OTHER_SETTINGS))]:
+        if case is None or not case.admits(Settings.of([setting]))[0]:
+            (plan,) = ranking.plans([query], shop.source, case := Case(setting))
+            assert not is_approximate(plan), f"seed {seed} was not taken apart"
+        request = ranking.request(query, setting)
+        theirs = shop.searched(request)
+        compared += len(theirs)
+        if shop.replayed(plan, setting) != theirs:
+            wrong.append(f"seed {seed}: {json.dumps(request['query'])}")
+    return compared, wrong
+
+
+@pytest.mark.parametrize("shards", [1, 3])
+def test_every_score_and_the_order_are_the_engines(each_engine, shards):
+    with open_shop(each_engine, shards) as shop:
+        results = [differences(shop, shards * 100_000 + tree) for tree in range(TREES)]
+    assert [line for _, wrong in results for line in wrong] == []
+    assert sum(compared for compared, _ in results) > 100 * TREES
