@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ranktune.api.operands import read_operand
-from ranktune.api.outputs import FORMAT, folder_for, listed, write_result
+from ranktune.api.outputs import folder_for, listed, save
 from ranktune.api.pooling import SHEET_NAME, advice_on, write_sheet
 from ranktune.api.sides import HITS_SHOWN, Sides, open_sides
 from ranktune.config import build_options
@@ -14,6 +14,7 @@ from ranktune.evaluation.movement import moved_queries
 from ranktune.evaluation.significance import Paired
 from ranktune.options import Data
 from ranktune.report.compared import comparison_text
+from ranktune.report.saved import FORMAT
 from ranktune.storage import write_file
 
 if TYPE_CHECKING:
@@ -67,6 +68,8 @@ def compare(
     model's name, or changed options such as `{"analyzer": "english", "k1": 2}`.
     """
     chosen = build_options(options)
+    if chosen.out:
+        folder_for(chosen.out, "compare")  # Refuses a bad folder before any work is done.
     operands = [read_operand(before, "A", chosen), read_operand(after, "B", chosen)]
     with open_sides(operands, options) as opened:
         old, new = opened.sides
@@ -171,16 +174,18 @@ def publish(
     from ranktune.report.page import render_html
 
     old, new = difference.before.hits, difference.after.hits
-    result |= {"runs": {}, "grades": difference.judgments.grades, "details": None}
+    result |= {"runs": {}, "grades": difference.judgments.grades, "details": {}}
     if old is not None and new is not None:
         depth = min(difference.measures[0].depth, HITS_SHOWN)
         result["runs"] = {"baseline": listed(old, depth), "best": listed(new, depth)}
         (session, other), (setting, changed) = opened.sessions, opened.params
         result["details"] = gather_details(session, setting, old, other, changed, new)
+        if not result["details"]:
+            pages = (page for run in result["runs"].values() for page in run.values())
+            result["details"] = {"titles": opened.titles(doc for page in pages for doc, _ in page)}
     if markdown:
         write_file(Path(markdown), render_markdown(result))
     if opened.options.out:
         folder = folder_for(opened.options.out, result["kind"])
-        write_file(folder / "report.html", render_html(result))
-        write_result(folder, result)
+        save(folder, result, {"report.html": render_html(result)})
         result["notes"].append(f"See {folder / 'report.html'}.")

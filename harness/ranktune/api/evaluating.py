@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ranktune.api.outputs import FORMAT, folder_for, listed, write_result
+from ranktune.api.outputs import folder_for, listed, save
 from ranktune.collection import runs
 from ranktune.collection.detection import name_of
 from ranktune.collection.digests import judgments_digest, queries_digest
@@ -21,6 +21,7 @@ from ranktune.evaluation.placing import Placing, place_all, place_graded
 from ranktune.evaluation.summary import Summary, summarise, threshold_notes
 from ranktune.options import Data, Options
 from ranktune.report.measured import evaluation_text
+from ranktune.report.saved import FORMAT, RESULT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,6 +100,7 @@ def evaluate(
     chosen = build_options({"collection": collection, **options})
     if depth is not None and not (write_run and 1 <= depth <= MAX_CUTOFF):
         raise InputError(f"--depth goes with --write-run, and is from 1 to {MAX_CUTOFF:,}.")
+    folder = folder_for(chosen.out, "eval") if chosen.out else None
     if run is not None:
         result = _evaluate_run(run, chosen)
     else:
@@ -109,10 +111,9 @@ def evaluate(
     if write_run:
         kept = depth or (None if run is not None else UNCUT_DEPTH)
         runs.write_run(Path(write_run), {query: page[:kept] for query, page in result.hits.items()})
-    if chosen.out:
-        folder = folder_for(chosen.out, "eval")
-        write_result(folder, result.with_hits())
-        result.notes.append(f"Saved in {folder / 'result.json'}.")
+    if folder:
+        save(folder, result.with_hits(), {})
+        result.notes.append(f"Saved in {folder / RESULT}.")
     return result
 
 

@@ -9,6 +9,7 @@ import msgspec
 from ranktune.api.baselines import baseline_to_replace, read_baseline, write_baseline
 from ranktune.api.comparing import Comparison, describe, describe_moves, offer_sheet, publish
 from ranktune.api.evaluating import Evaluation, evaluate_session
+from ranktune.api.outputs import folder_for
 from ranktune.api.pins import read_pins
 from ranktune.api.session import Session, open_session
 from ranktune.api.sides import Sides
@@ -97,8 +98,11 @@ def gate(
     chosen = build_options({"collection": collection, **options})
     terms = Terms.read(baseline, update, max_drop)
     chosen = replace(chosen, **terms.inherited(chosen, bool(options.get("metric_style"))))
+    # Both refuse bad input before an engine starts.
+    if chosen.out:
+        folder_for(chosen.out, "gate")
     if chosen.pins is not None:
-        read_pins(chosen.pins, load_collection(chosen).queries)  # Before an engine starts.
+        read_pins(chosen.pins, load_collection(chosen, texts=False).queries)
     with open_session(chosen) as session:
         outcome = gate_session(session, terms, markdown, sheet)
     if junit:

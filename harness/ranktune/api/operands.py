@@ -85,13 +85,15 @@ def _described(text: str) -> Change:
         pairs = [pair.partition("=") for pair in _NEXT_PAIR.split(text.strip())]
         if all(name and equals and value for name, equals, value in pairs):
             return _change(text, {name: value for name, _, value in pairs})
+    from ranktune.api.classic import WHOLE_TEXT_MODELS
     from ranktune.scoring.models import model_names
 
-    if text in model_names():
+    models = [*model_names(), *WHOLE_TEXT_MODELS]
+    if text in models:
         return Change(text, {"model": text})
     raise InputError(
         f'There is no file "{text}". Give a run file, a saved result, changes such as k1=2,b=0.4, '
-        f"or a model: {', '.join(model_names())}."
+        f"or a model: {', '.join(models)}."
     )
 
 

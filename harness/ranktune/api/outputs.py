@@ -6,29 +6,24 @@ from typing import Any
 
 import orjson
 
-from ranktune.collection.text import read_json
 from ranktune.collection.types import Hits
-from ranktune.errors import InputError
-from ranktune.storage import write_file
-
-FORMAT = 1
+from ranktune.report.saved import RESULT, check_folder, read_result, write_result
 
 
 def folder_for(out: Any, kind: str) -> Path:
     """`out`, or a folder inside it if it holds another command's result, which has to stay."""
     folder = Path(out)
-    if not (folder / "result.json").exists():
-        return folder
-    try:
-        earlier = read_json(folder / "result.json")
-    except InputError:
-        earlier = None
-    return folder if isinstance(earlier, dict) and earlier.get("kind") == kind else folder / kind
+    check_folder(folder)
+    if (folder / RESULT).exists() and read_result(folder)["kind"] != kind:
+        folder /= kind
+        check_folder(folder)
+    return folder
 
 
-def write_result(folder: Path, result: Mapping[str, Any]) -> None:
+def save(folder: Path, result: Mapping[str, Any], others: Mapping[str, str]) -> None:
     style = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
-    write_file(folder / "result.json", orjson.dumps(result, option=style))
+    text = orjson.dumps({**result, "files": [*others, RESULT]}, option=style)
+    write_result(folder, {**others, RESULT: text})
 
 
 def listed(hits: Hits, depth: int | None = None) -> dict[str, list[list[Any]]]:

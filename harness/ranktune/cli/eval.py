@@ -1,5 +1,6 @@
 """`ranktune eval`."""
 
+import os
 from typing import Any
 
 import click
@@ -14,6 +15,9 @@ from ranktune.cli.shared import SEARCHING, print_json, shared_options
 @shared_options(*SEARCHING, "measure", "output")
 def command(options: dict[str, Any], as_json: bool, **own: Any) -> None:
     """Measure one setting, or a run file."""
+    if own["run"]:
+        # Starting NumPy's pool of threads takes longer than measuring a small run does.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from ranktune.api.evaluating import evaluate
 
     result = evaluate(**own, **options)

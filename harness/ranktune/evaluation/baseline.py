@@ -21,7 +21,8 @@ DECIMALS = 6
 class Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     text: str
     values: dict[str, Any] = {}
-    weight: float = 1.0
+    weight: float | None = None
+    """None for the usual 1."""
     scores: dict[str, float]
     hits: list[str]
     judgments: str
@@ -30,7 +31,8 @@ class Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     def asks(self, query: Query) -> bool:
         """Whether this is the same question, with the same share of traffic."""
         values = msgspec.json.decode(msgspec.json.encode(dict(query.values)))
-        return (self.text, self.values, self.weight) == (query.text, values, query.weight)
+        weight = 1 if self.weight is None else self.weight
+        return (self.text, self.values, weight) == (query.text, values, query.weight)
 
 
 class Baseline(msgspec.Struct, kw_only=True):
@@ -78,7 +80,7 @@ def record(
         query.id: Entry(
             text=query.text,
             values=dict(query.values),
-            weight=query.weight,
+            weight=None if query.weight == 1 else query.weight,
             scores=_rounded(scores[query.id]),
             hits=[hit.id for hit in hits.get(query.id, [])[:kept]],
             judgments=_fingerprint(judgments.grades.get(query.id, {})),

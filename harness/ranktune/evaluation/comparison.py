@@ -53,12 +53,13 @@ def weigh(
     if before.summary.deciding and after.summary.deciding and test.direction != "same":
         old, new = before.summary.deciding.tie_neutral, after.summary.deciding.tie_neutral
         untied = paired_test(new - old, weights)
-        if untied.direction != test.direction and untied.gain / test.gain < 0.5:
-            verdict = "undecided"
-            reason = (
+        if untied.gain / test.gain < 0.5:
+            caveat = (
                 f"The difference of {test.gain:+.3f} rests on the order of hits with equal scores: "
                 f"with those in random order it is {untied.gain:+.3f}."
             )
+            holds = untied.direction == test.direction
+            verdict, reason = (verdict, f"{reason} {caveat}") if holds else ("undecided", caveat)
     unjudged = None
     covered = min(side.summary.coverage[measure.name] for side in (before, after))
     if judgments.rated and before.hits is not None and after.hits is not None:

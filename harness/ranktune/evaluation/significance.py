@@ -46,6 +46,8 @@ def paired_test(differences: Floats, weights: Floats) -> Paired:
     if freedom < NEGLIGIBLE:
         return Paired(gain, (-1.0, 1.0), 1.0, *counts)
     error = float(np.linalg.norm(shares * (differences - gain)) * np.sqrt(1.0 + 1.0 / freedom))
+    # A query with much of the traffic pulls the mean to itself, and so hides its own deviation.
+    error = max(error, float(differences.std(ddof=1) * np.linalg.norm(shares)))
     if error == 0:
         return Paired(gain, (gain, gain), float(gain == 0), *counts)
     reach = float(stdtrit(freedom, 0.975)) * error
