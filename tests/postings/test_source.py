@@ -34,8 +34,8 @@ def assert_exact(source, documents, keys=(*TERMS, *PHRASES)):
     return found
 
 
-def engine_order(index):
-    return [hit.id for hit in index.search([{"query": {"match_all": {}}}], 1000)[0]]
+def engine_order(index, size=1000):
+    return [hit.id for hit in index.search([{"query": {"match_all": {}}}], size)[0]]
 
 
 def our_order(source):
@@ -66,6 +66,15 @@ def sharded(each_engine):
 def test_postings_are_exact_on_shards_with_deleted_documents(sharded):
     with open_index(*sharded) as index:
         assert_exact(EngineSource(index), LIVE)
+
+
+def test_a_large_shard_is_put_in_order_without_listing_its_hits(sharded, monkeypatch):
+    monkeypatch.setattr(numbering, "SMALL_SHARD", 10)
+    with open_index(*sharded) as index:
+        source = EngineSource(index)
+        monkeypatch.delattr(numbering.Documents, "_order_by_hits")
+        assert_exact(source, LIVE)
+        assert our_order(source)[:50] == engine_order(index, 50)
 
 
 def test_statistics_count_deleted_documents_and_add_up_under_dfs(sharded):
@@ -156,9 +165,11 @@ def test_kinds_of_field(each_engine):
         all=TEXT,
         name={"type": "alias", "path": "title"},
         empty=TEXT,
+        flag={"type": "boolean"},
     )
     definition["mappings"]["_source"] = {"excludes": ["text"]}
     texts = column(DOCUMENTS, "text")
+    flagged = {id_: fields | {"flag": id_ == "0"} for id_, fields in DOCUMENTS.items()}
     plain = counted(texts, ["w3"])
     both = {id_: f"{d.get('title', '')} {d.get('text', '')}" for id_, d in DOCUMENTS.items()}
     expected = {
@@ -171,15 +182,17 @@ def test_kinds_of_field(each_engine):
         Term("tag", "a"): {
             i: (1, 1) for i, tags in column(DOCUMENTS, "tag").items() if "a" in tags
         },
+        Term("flag", "T"): {"0": (1, 1)},
         Term("empty", "w3"): {},
         Term("unmapped", "w3"): {},
     }
-    with users_index(each_engine, definition, DOCUMENTS) as found, open_index(*found) as index:
+    with users_index(each_engine, definition, flagged) as found, open_index(*found) as index:
         source = EngineSource(index)
         postings = source.postings(expected)
         for key, truth in expected.items():
             assert by_id(source, postings[key]) == truth, key
-            assert postings[key].statistics[0][0].doc_freq == len(truth), key
+            constant = key.field == "flag"
+            assert constant or postings[key].statistics[0][0].doc_freq == len(truth), key
         with pytest.raises(NotReplayableError, match="_source"):
             source.postings([Lengths("text")])
 
@@ -246,7 +259,9 @@ def test_too_many_postings_call_for_a_pool(sharded, monkeypatch):
         EngineSource(index).postings(TERMS)
 
 
-@pytest.mark.parametrize("analyzer", ["english", "keyword", "first", "graph", "html"])
+@pytest.mark.parametrize(
+    "analyzer", ["english", "keyword", "normalizer:lowercase", "first", "graph", "html"]
+)
 def test_texts_analysed_together_come_out_as_each_alone(one_engine, analyzer):
     definition = body()
     definition["settings"]["analysis"] = {

@@ -127,8 +127,8 @@ def _other_orders(reckoning: Reckoning, engine: Hits) -> Iterator[Finding]:
     unlike = [q for q, page in engine.items() if list(dict(page)) != list(dict(reference[q]))]
     if unlike:
         message = (
-            f"The scores agree, but the engine lists other hits or another order for {len(unlike):,} "
-            f"queries, such as {unlike[0]}. Replicas may order tied documents differently."
+            "The scores agree, but the engine lists other hits or another order for "
+            f"{len(unlike):,} queries, such as {unlike[0]}. Replicas may order ties differently."
         )
         yield Finding(cause="tie_order", message=message)
 
@@ -137,15 +137,15 @@ def _limits(reckoning: Reckoning) -> Iterator[str]:
     counts = reckoning.counts
     if not counts.whole:
         yield (
-            f"The index has over {MOST_COUNTED:,} documents, so frequencies and lengths were counted "
-            f"for its {len(counts.docs):,} hits only; df, N and avgdl are the engine's."
+            f"The index has over {MOST_COUNTED:,} documents, so frequencies and lengths were "
+            f"counted for its {len(counts.docs):,} hits only; df, N and avgdl are the engine's."
         )
     if names := ", ".join(sorted(counts.uncountable)):
         yield f"_source lacks {names}, so the frequencies and lengths there are the engine's own."
     if any(map(is_approximate, reckoning.plans)):
         yield (
-            "The scores of clauses that cannot be taken apart are the engine's own; a sum that holds "
-            f"them counts as explained within {_OPAQUE_TOLERANCE:g}."
+            "The scores of clauses that cannot be taken apart are the engine's own; a sum that "
+            f"holds them counts as explained within {_OPAQUE_TOLERANCE:g}."
         )
 
 

@@ -1,4 +1,4 @@
-"""Why an engine's scores differ from a textbook's: each rule is changed, and the effect measured."""
+"""Why an engine's scores differ from a textbook's: each rule's measured effect."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -33,8 +33,8 @@ def _shards(reckoning: Reckoning) -> Iterator[Finding]:
         return
     if effect := _effect(reckoning, replace(reckoning.rules, one_shard=True)):
         message = (
-            f"Each of the {len(source.layout.shards)} shards has its own df, N and avgdl. The whole "
-            f"index's would change {effect}. {SHARD_CURE}"
+            f"Each of the {len(source.layout.shards)} shards has its own df, N and avgdl. The "
+            f"whole index's would change {effect}. {SHARD_CURE}"
         )
         yield Finding(cause="shard_statistics", message=message, effect=effect.to_dict())
 

@@ -55,7 +55,7 @@ def other_statistics(reckoning: Reckoning) -> Iterator[Finding]:
     causes = {}
     if source.index.name not in source.index.bodies and live > len(counts.docs):
         causes["filtered_documents"] = (
-            f"Documents that the alias hides still count in df, N and avgdl, which changes {effect}."
+            f"Documents that the alias hides count in df, N and avgdl, which changes {effect}."
         )
     # With no live documents reported, the engine would not tell its counts.
     if deleted or not live:
@@ -80,8 +80,8 @@ def other_tokens(reckoning: Reckoning, query: int, doc: str) -> Finding | None:
         ours, theirs = _entry(counted[key], ordinal), _entry(indexed[key], ordinal)
         if ours != theirs:
             message = (
-                f"For {_spelled(key)} in document {doc}, the index holds {theirs}, but the document's "
-                f"tokens give {ours}. {_REINDEX}"
+                f"For {_spelled(key)} in document {doc}, the index holds {theirs}, but the "
+                f"document's tokens give {ours}. {_REINDEX}"
             )
             return Finding(cause="indexed_tokens", message=message)
     return None

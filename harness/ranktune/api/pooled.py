@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from ranktune import progress
-from ranktune.api.proof import compare_hits, engine_answers
+from ranktune.api.proof import Answer, compare_hits, engine_answers, page_depth
 from ranktune.api.session import Session
 from ranktune.collection.types import Hits, Query
 from ranktune.engine.statistics.candidates import candidate_queries, top_hits
@@ -16,6 +16,7 @@ from ranktune.engine.statistics.source import EngineSource, refusals_explained
 from ranktune.evaluation.measures import Measure
 from ranktune.index.postings import Ordinals
 from ranktune.index.source import Source
+from ranktune.scoring.dsl.opaque import is_approximate
 from ranktune.scoring.evidence import Evidence
 from ranktune.scoring.ranking import Ranking
 from ranktune.scoring.settings import Case, Settings
@@ -41,16 +42,17 @@ class PooledEvaluator:
         """Proves the replay, then deepens the pool until the best of `settings` stay the same."""
         assert isinstance(session.source, EngineSource)
         self._session, self._source = session, session.source
-        depth = max(FIRST_DEPTH, 2 * max(measure.depth for measure in session.measures))
         with progress.stage("statistics", "Pooling candidates"), refusals_explained():
+            deployed = session.as_deployed
+            case = Case(deployed.baseline)
+            plans = deployed.ranking.plans(session.collection.queries, self._source, case)
             answers = engine_answers(session, settings)
-            self._pools = self._seeds([hits for *_, hits in answers])
-            self._searches = self._candidate_searches()
+            self._pools = self._seeds([answer.hits for answer in answers])
+            self._searches = self._candidate_searches(plans)
+            windows = (plan.rescore.window for plan in plans if plan.rescore)
+            depth = max(FIRST_DEPTH, *(2 * each.depth for each in session.measures), *windows)
             self._deepen(depth)
-            proven = self._replay_of(session.as_deployed.ranking)
-            for where, queries, setting, hits in answers:
-                size = max(map(len, hits.values()))
-                compare_hits(hits, proven.hits(setting, size, queries) if size else hits, where)
+            self._prove(answers, approximate=any(map(is_approximate, plans)))
 
             finalists, settled = self._finalists(settings), False
             for _ in range(_DOUBLINGS):
@@ -62,8 +64,8 @@ class PooledEvaluator:
         size = np.median([len(pool) for pool in self._pools.values()])
         outcome = "stopped changing" if settled else "were still changing"
         self.reason = (
-            f"{reason.rstrip('.')}. The replay ran over about {size:,.0f} candidates a query, so its "
-            f"scores are upper bounds; the finalists {outcome} at a depth of {depth:,}"
+            f"{reason.rstrip('.')}. The replay ran over about {size:,.0f} candidates a query, "
+            f"so its scores are upper bounds; the finalists {outcome} at a depth of {depth:,}"
         )
 
     def chunks(self, settings: Settings, measure: Measure) -> Iterator[Chunk]:
@@ -85,15 +87,16 @@ class PooledEvaluator:
             for query, own in ids.items()
         }
 
-    def _candidate_searches(self) -> list[tuple[str, dict[str, Any]]]:
+    def _prove(self, answers: list[Answer], approximate: bool) -> None:
+        replay = self._replay_of(self._session.as_deployed.ranking)
+        for where, queries, setting, hits in answers:
+            replayed = replay.hits(setting, page_depth(self._session), queries)
+            compare_hits(hits, replayed, where, approximate)
+
+    def _candidate_searches(self, plans: list[Plan]) -> list[tuple[str, dict[str, Any]]]:
         deployed = self._session.as_deployed
-        queries, ranking, baseline = (
-            deployed.collection.queries,
-            deployed.ranking,
-            deployed.baseline,
-        )
-        plans = ranking.plans(queries, self._source, Case(baseline))
-        originals = [_matching(ranking.request(query, baseline)) for query in queries]
+        queries = deployed.collection.queries
+        originals = [_matching(deployed.ranking.request(q, deployed.baseline)) for q in queries]
         widened = candidate_queries(self._source, plans, originals)
         return [(q.id, search) for q, own in zip(queries, widened, strict=True) for search in own]
 

@@ -72,8 +72,8 @@ class Effect:
 
     def __str__(self) -> str:
         return (
-            f"{self.changed:,} scores by {_percent(self.median)} (at most {_percent(self.largest)}), "
-            f"and {self.pages}"
+            f"{self.changed:,} scores by {_percent(self.median)} "
+            f"(at most {_percent(self.largest)}), and {self.pages}"
         )
 
     @property

@@ -27,7 +27,6 @@ void append(Map state, long word) {
 }
 """
 _FINISH = """
-state.remove('segment');
 if (state.last != null) { long[] last = state.last; append(state, last[0]); }
 int[] used = state.used; byte[] packed = new byte[used[0]];
 System.arraycopy(state.bytes, 0, packed, 0, used[0]);
@@ -38,14 +37,15 @@ long number = doc['_seq_no'].value;
 append(state, number << 32 | Float.floatToIntBits((float) _score) & 0xffffffffL);
 """
 # A script cannot see document numbers, but it meets a segment's documents in order, and `doc` is
-# a new object in each segment. The words are the first and last of each run of sequence numbers.
+# a new object in each segment (wrapped, as the engine would walk a bare map in the state and fail).
+# The words are the first and last of each run of sequence numbers.
 _RUNS = f"""
 long number = doc['_seq_no'].value; long[] last = state.last;
-boolean newSegment = state.segment !== doc;
+Optional segment = state.segment; boolean newSegment = segment == null || segment.get() !== doc;
 if (newSegment || number != last[0] + 1) {{
   if (last == null) {{ last = new long[1]; state.last = last; }} else {{ append(state, last[0]); }}
   append(state, newSegment ? ~number : number);
-  state.segment = doc;
+  state.segment = Optional.of(doc);
   if (state.used[0] > {8 * MOST_WORDS}) {{ throw new IllegalStateException('too many runs'); }}
 }}
 last[0] = number;
