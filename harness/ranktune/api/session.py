@@ -1,7 +1,7 @@
 """A collection, an index and a way of ranking, open together: what every command works on."""
 
+from collections.abc import Callable, Iterator, Sequence
 from collections.abc import Collection as Several
-from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -30,11 +30,10 @@ from ranktune.scoring.tree import Plan
 from ranktune.scoring.values import Setting
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from ranktune.engine.client import Engine
     from ranktune.tuning.replay import ReplayEvaluator
 
+Check = Callable[[Blueprint, Collection], object]
 _IDS_CHECKED = 10_000
 
 
@@ -153,6 +152,12 @@ class Session:
         return origin_of(self.options, self.collection, self.engine, self.ranking.fields)
 
     @contextmanager
+    def on_a_copy(self, setting: Setting) -> Iterator["Session"]:
+        """This session on a scratch copy of the user's index, which ranktune may reconfigure."""
+        body = self.ranking.configure(self.index_body, setting)
+        yield replace(self, holding=self.holding.hold_copy(body))
+
+    @contextmanager
     def variant(self, **changes: Any) -> Iterator["Session"]:
         """The same engine and collection under other options, and the same index if it will do."""
         options, corpus = replace(self.options, **changes), self.collection.corpus
@@ -178,7 +183,7 @@ class Session:
 
 @contextmanager
 def open_session(
-    options: Options, judged: bool = True, check: "Callable[[Blueprint], object] | None" = None
+    options: Options, judged: bool = True, check: Check | None = None
 ) -> Iterator[Session]:
     """Files and options are checked, by `check` too, before an engine is started."""
     options = _settled(options)
@@ -233,7 +238,7 @@ def _drafted(
     options: Options,
     collection: Collection,
     engine: "Engine | None",
-    check: "Callable[[Blueprint], object] | None",
+    check: Check | None,
     holding: Holding | None = None,
 ) -> Blueprint:
     if holding and holding.index:
@@ -245,7 +250,7 @@ def _drafted(
         for query in collection.queries:  # Names any placeholder that a query leaves unfilled.
             blueprint.ranking.request(query, blueprint.baseline)
     if check:
-        check(blueprint)
+        check(blueprint, collection)
     if not options.fields and options.template is None and not options.template_id:
         say(f"Fields: {', '.join(blueprint.fields)} (choose others with --fields)")
     return blueprint

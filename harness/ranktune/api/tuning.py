@@ -10,13 +10,14 @@ from ranktune import progress
 from ranktune.api.blueprint import Blueprint
 from ranktune.api.checking import index_findings
 from ranktune.api.choice import Choice
-from ranktune.api.choosing import choose
+from ranktune.api.choosing import check_limits, choose
 from ranktune.api.confirming import Ruling, Side, measure_sides, rule
 from ranktune.api.details import gather_details
 from ranktune.api.evaluators import find_held_knobs
 from ranktune.api.pooling import write_rating_sheet
 from ranktune.api.session import open_session
 from ranktune.api.tuned import Tuned
+from ranktune.collection.types import Collection
 from ranktune.config import build_options
 from ranktune.evaluation.summary import threshold_notes
 from ranktune.options import Data, Options
@@ -44,15 +45,14 @@ def tune(collection: Data = None, **options: Any) -> Tuned:
 
 def demo(**options: Any) -> Tuned:
     """`tune` on the bundled collection of Indonesian recipes."""
-    bundled = Path(str(files("ranktune"))) / "recipes"
-    # An editable install has no copy in the package, and reads the checkout's.
-    recipes = bundled if bundled.is_dir() else bundled.parents[2] / "qrels" / "recipes"
+    recipes = Path(str(files("ranktune_demo") / "recipes"))
     return tune(recipes, **{"analyzer": "indonesian", "fields": "title,text", **options})
 
 
 def _tuned(options: Options) -> Tuned:
-    def check(blueprint: Blueprint) -> None:
+    def check(blueprint: Blueprint, collection: Collection) -> None:
         build_space(blueprint.ranking.knobs, blueprint.baseline, options)
+        check_limits(options, collection)
         warm_up()
 
     with open_session(options, check=check) as session, ExitStack() as stack:

@@ -34,9 +34,11 @@ def _score_leaf(leaf: Leaf, evidence: Evidence, setting: Setting) -> Scored:
     for shard, (start, stop) in enumerate(zip(edges, edges[1:], strict=False)):
         if start < stop:
             prepared = tuple(map(np.float64, leaf.similarity.prepare(postings.of_shard(shard))))
-            kinds = postings.kinds[start:stop]
-            freq, length = postings.freq[kinds], postings.length[kinds]
-            scores[start:stop] = leaf.similarity.score(prepared, parameters, boost, freq, length)
+            by_kind = np.empty(len(postings.freq))
+            by_kind[:] = leaf.similarity.score(
+                prepared, parameters, boost, postings.freq, postings.length
+            )
+            scores[start:stop] = by_kind[postings.kinds[start:stop]]
     return Scored(postings.docs, scores)
 
 

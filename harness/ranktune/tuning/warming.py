@@ -6,10 +6,13 @@ from functools import cache
 
 @cache
 def warm_up() -> None:
-    threading.Thread(target=_rehearse, daemon=True).start()
+    # No daemon: the interpreter cannot safely exit while a thread is inside the compiler.
+    threading.Thread(target=_rehearse).start()
 
 
 def _rehearse() -> None:
     from ranktune.tuning.kernel.rehearsal import rehearse
 
-    rehearse()
+    for _ in rehearse():
+        if not threading.main_thread().is_alive():
+            return

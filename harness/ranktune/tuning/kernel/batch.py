@@ -26,9 +26,9 @@ from ranktune.tuning.kernel.tape import trace
 from ranktune.tuning.kernel.threads import in_parallel
 from ranktune.tuning.kernel.tiling import Tiles, axes_of, one_tile, tile
 
-CELLS_AT_ONCE = 1 << 24
+CELLS_AT_ONCE = 1 << 25
 """The most values in a chunk's table, and about the most in its lanes."""
-ROWS_AT_ONCE = 1 << 15
+ROWS_AT_ONCE = 1 << 17
 
 
 class Batch:

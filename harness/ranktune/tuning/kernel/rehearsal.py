@@ -1,6 +1,6 @@
 """A sweep of one document, which makes numba load or compile all that an ordinary sweep needs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import cast
 
 import numpy as np
@@ -24,10 +24,14 @@ class _OneDocument:
         return {key: Postings.of([0], statistics=((TermStatistics(1, 1, 1, 1),),)) for key in keys}
 
 
-def rehearse() -> None:
+def rehearse() -> Iterator[object]:
+    """It yields between steps, so that a command that has failed need not wait for them all."""
     root = Branch(DIS_MAX, (Branch(SUM, (Leaf(Term("", ""), BM25(), (1.0, 1.0)),)),))
+    yield root
     batch = Batch([Plan(root)], Evidence(cast(Source, _OneDocument())))
-    batch.pages({}, 1, [0])
+    yield batch
     weights = Weights(np.ones(1), np.ones(1))
     contests = batch.contests(batch.box({}), 1, [np.zeros(1, np.int32)], lambda *_: weights)
-    list(batch.chunks(contests, Settings({}, 1)))
+    yield contests
+    yield batch.pages({}, 1, [0])
+    yield from batch.chunks(contests, Settings({}, 1))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ranktune.scoring.settings import Rows
 
-TILE = 320
+TILE = 480
 """Larger tiles spread the cost of a call; smaller ones have tighter bounds."""
 
 Numbers = NDArray[np.float64]
@@ -111,7 +111,7 @@ def _tile_starts(cells: Codes, most: int) -> Rows:
 def _bin_counts(axes: Mapping[str, Axis], count: int) -> dict[str, int]:
     """Keep cutting the axis along which a tile's scores would move most."""
     spread = {
-        name: float(np.ptp(np.log1p(axis.values.clip(0, 1e9)))) for name, axis in axes.items()
+        name: float(np.ptp(np.log1p(axis.values.clip(0, 1e9) ** 2))) for name, axis in axes.items()
     }
     bins = dict.fromkeys(axes, 1)
     while count > TILE * np.prod(list(bins.values())):
