@@ -20,7 +20,7 @@ PROPERTIES = {
         "type": "text",
         "analyzer": "english",
         "copy_to": "all",
-        "fields": {"raw": {"type": "keyword"}},
+        "fields": {"raw": {"type": "keyword", "normalizer": "lowercase"}},
     },
     "shop": {"properties": {"city": {"type": "text", "copy_to": "all"}}},
     "all": {"type": "text", "norms": False},
@@ -35,7 +35,7 @@ BODY = {"mappings": {"properties": PROPERTIES}}
 FILTERS = [
     *({"term": each} for each in ({"tags": "b c"}, {"n": 5}, {"f": 0.1}, {"sold": False})),
     *({"term": each} for each in ({"title": "wine"}, {"day": "2020-01-02"}, {"absent": 1})),
-    {"term": {"title.raw": {"value": "Red wine", "boost": 2}}},
+    {"term": {"title.raw": {"value": "RED wine", "boost": 2}}},
     {"terms": {"tags": ["a", "x", "too long to keep"]}},
     {"terms": {"n": [3, 4]}},
     {"terms": {"_id": ["b", "z"]}},
@@ -82,6 +82,7 @@ def test_fields_are_read_as_the_mapping_says():
     assert found(index, Numbers("r")) == {"c": (1.09765625, 1)}
     assert found(index, Order("n", greatest=True)) == {"a": (2, 1), "b": (1, 1), "c": (1, 1)}
     assert found(index, Order("tags")) == {"a": (1, 1), "b": (0, 1)}
+    assert found(index, Term("sold", "F")) == {"d": (1, 1)}
     assert index.documents(["b", "z"]) == {"b": DOCUMENTS["b"]}
 
 

@@ -125,6 +125,13 @@ def test_every_model_searches_explains_and_evaluates(run, run_json, recipes, mod
     assert run_json("eval", *flags)["metrics"]["nDCG@10"] > least
 
 
+def test_two_models_side_by_side(run_json, recipes):
+    flags = ("--collection", recipes, "--engine", "embedded")
+    models = ("tfidf", "tfidf-cosine")
+    before, after = (run_json("eval", *flags, "--model", m)["metrics"]["nDCG@10"] for m in models)
+    assert run_json("compare", *models, *flags)["held_out"]["gain"] == approx(after - before)
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -1,5 +1,6 @@
 """What ranks beyond the text score."""
 
+
 import numpy as np
 import pytest
 from embedded.helpers import write_corpus
@@ -118,11 +119,20 @@ def test_spelling(search, text, model, found):
     assert list(search(ANIMALS, text, *flags)) == found
 
 
-def test_expansion_is_measurable_and_helps_on_cranfield(run_json, shared):
-    flags = ("--collection", shared / "collections/cranfield", "--analyzer", "english")
-    plain, expanded = (
-        run_json("eval", *flags, "--engine", "embedded", *more)["metrics"]["nDCG@10"]
-        for more in ((), ("--expand", 5))
+@pytest.mark.parametrize("flags", [("--expand", 3), ("--spelling",), ("--feedback", "marks.csv")])
+def test_each_rewriting_is_measurable(run_json, tmp_path, flags):
+    (tmp_path / "qrels.csv").write_text("query,docid,rating\nleopard turck,truck,1\n")
+    (tmp_path / "marks.csv").write_text("query,docid,rating\nleopard turck,car,1\n")
+    corpus = write_corpus(tmp_path / "corpus.jsonl", {**ANIMALS, "truck": "spotted engines truck"})
+    common = (
+        "--corpus",
+        corpus,
+        "--qrels",
+        "qrels.csv",
+        "--engine",
+        "embedded",
+        "--metric",
+        "R@10",
     )
-    assert plain == approx(0.3616, abs=5e-5)
-    assert expanded > plain + 0.01
+    recalls = [run_json("eval", *common, *more)["metrics"]["R@10"] for more in ((), flags)]
+    assert recalls == [0, 1]

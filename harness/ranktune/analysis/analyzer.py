@@ -9,6 +9,9 @@ from ranktune.analysis.synonyms import Arc, SynonymGraph
 from ranktune.analysis.tokenizers import TOKENIZERS
 from ranktune.errors import InputError
 
+NORMALIZER = "normalizer:"
+"""Before a name, it asks for a keyword field's normaliser."""
+
 
 class Analyzer:
     def __init__(self, tokenizer: str, filters: Sequence[Definition] = ()) -> None:
@@ -25,10 +28,15 @@ class Analyzer:
     @classmethod
     def named(cls, name: str, settings: Mapping[str, Any]) -> "Analyzer":
         """A built-in analyser, or one that an index declares. `settings` are flat."""
-        declared = _declared(settings, "analyzer", name)
+        if name.startswith(NORMALIZER):
+            name = name.removeprefix(NORMALIZER)
+            declared = _declared(settings, "normalizer", name) or {"filter": [name]}
+            declared["tokenizer"] = "keyword"
+        else:
+            declared = _declared(settings, "analyzer", name)
         builtin = "standard" if name in ("default", "default_search") else name
         kind = declared.pop("type", "custom" if declared else builtin)
-        if unknown := declared.keys() - {"tokenizer", "filter", "stopwords"}:
+        if unknown := set(filter(declared.get, declared)) - {"tokenizer", "filter", "stopwords"}:
             raise unsupported(f'the setting "{min(unknown)}" of the analyser "{name}"')
         if kind == "custom":
             filters = [

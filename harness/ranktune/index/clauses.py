@@ -65,7 +65,7 @@ def matching(index: "EmbeddedIndex", clause: Mapping[str, Any]) -> Mask:
     if field.type in COLUMN_TYPES:
         field = replace(field, mapping={**field.mapping, **given})  # A range may have a format.
         return _by_number(index, field, given if kind == "range" else _as_list(value))
-    if "match" in kind:
+    if "match" in kind and field.is_text:
         return _by_text(index, field, kind, as_text(value), given.get("operator", "or").lower())
     inverted = index.inverted(field.name)
     chosen = _chosen_terms(index, field, kind, given if kind == "range" else value)
@@ -123,18 +123,28 @@ def _by_text(index: "EmbeddedIndex", field: Field, kind: str, text: str, joined:
 
 def _chosen_terms(index: "EmbeddedIndex", field: Field, kind: str, value: Any) -> Mask:
     inverted = index.inverted(field.name)
+
+    def spelled(given: Any) -> str:
+        """A keyword field's normaliser applies to what is sought too."""
+        text = as_text(given)
+        return (
+            text
+            if field.is_text
+            else index.analyzer(index.text_of(field.name).analyzer)(text)[0][0]
+        )
+
     if kind in ("wildcard", "regexp"):
         from ranktune.index.patterns import expression_of, matching_terms
 
-        return matching_terms(inverted, expression_of(kind, as_text(value)))
+        return matching_terms(inverted, expression_of(kind, spelled(value)))
     terms = np.array(inverted.terms, dtype=np.dtypes.StringDType())
     if kind == "prefix":
-        return np.strings.startswith(terms, as_text(value))
+        return np.strings.startswith(terms, spelled(value))
     if kind == "range":
         limits = [name for name in _COMPARISONS if value.get(name) is not None]
-        tests = [_COMPARISONS[name](terms, as_text(value[name])) for name in limits]
+        tests = [_COMPARISONS[name](terms, spelled(value[name])) for name in limits]
         return np.full(len(terms), np.all(tests, axis=0))
-    wanted = set(map(as_text, _as_list(value)))
+    wanted = set(map(spelled, _as_list(value)))
     return np.array([term in wanted for term in inverted.terms], dtype=bool)
 
 

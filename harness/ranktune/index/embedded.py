@@ -25,7 +25,7 @@ from ranktune.index.keys import (
     StoredKey,
     Term,
 )
-from ranktune.index.postings import Ordinals, Postings
+from ranktune.index.postings import Ordinals, Postings, TermStatistics
 from ranktune.index.schema import Schema
 from ranktune.index.source import Dialect, Token
 from ranktune.index.store import Store
@@ -57,11 +57,13 @@ class EmbeddedIndex(Store):
 
     def postings(self, keys: Collection[StoredKey]) -> Mapping[StoredKey, Postings]:
         names = {key.field for key in keys if isinstance(key, Term | Phrase | Lengths)}
-        self.invert([self.text_of(name) for name in names])
+        self.invert([self.text_of(name) for name in names if self.field(name).type != "boolean"])
         return {key: self.answer(key) for key in keys}
 
     def answer(self, key: Key, exact_lengths: bool = False) -> Postings:
         match key:
+            case Term(field, text) if self.field(field).type == "boolean":
+                return self._flagged(field, text == "T")
             case Term(field, text):
                 return self._occurrences(field, (text,), (0,), exact_lengths)
             case Phrase(field, terms, positions):
@@ -101,6 +103,13 @@ class EmbeddedIndex(Store):
         known = len(docs) if len(terms) == 1 else None
         statistics = tuple(inverted.statistics(term, known) for term in terms)
         return Postings.of(docs, freq, self._lengths(name, docs, exact_lengths), (statistics,))
+
+    def _flagged(self, name: str, flag: bool) -> Postings:
+        """The engine indexes a boolean as the term T or F."""
+        docs, values = self.column(name)
+        alike, unlike = (np.unique(docs[values == each]) for each in (flag, not flag))
+        counts = len(np.unique(docs)), len(alike) + len(unlike), len(alike), len(alike)
+        return Postings.of(alike, statistics=((TermStatistics(*counts),),))
 
     def _lengths(self, name: str, docs: Any, exact: bool) -> Any:
         if not self.field(name).norms:

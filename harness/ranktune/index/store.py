@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from ranktune.analysis.analyzer import Analyzer
+from ranktune.analysis.analyzer import NORMALIZER, Analyzer
 from ranktune.analysis.filters import unsupported
 from ranktune.collection.types import Corpus, Document
 from ranktune.errors import InputError
@@ -68,12 +68,11 @@ class Store:
         for field in fields:
             if not (field.is_text or field.type == "keyword"):
                 raise unsupported(f'terms of the type {field.type}, which "{field.name}" has')
-            for setting in field.mapping.keys() & {"normalizer", "null_value"}:
-                raise unsupported(f'"{setting}", which the field "{field.name}" has')
         first = fields[0]
+        normalizer = first.mapping.get("normalizer")
         return Text(
             tuple(dict.fromkeys(path for each in fields for path in sources_of(each, self.schema))),
-            first.analyzer,
+            NORMALIZER + normalizer if normalizer else first.analyzer,
             int(first.mapping.get("position_increment_gap", 100)),
             first.index_options != "docs",
             int(first.mapping["ignore_above"]) if "ignore_above" in first.mapping else None,

@@ -17,6 +17,8 @@ def sources_of(field: Field, schema: Schema) -> tuple[str, ...]:
     """The paths in a document whose values are indexed in this field."""
     if field.nested:
         raise unsupported(f'nested fields, such as "{field.name}"')
+    if field.mapping.get("null_value") is not None:
+        raise unsupported(f'"null_value", which the field "{field.name}" has')
     return (field.source, *schema.fields[field.source].copied_from)
 
 
