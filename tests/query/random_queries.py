@@ -1,4 +1,4 @@
-"""Random search bodies, drawn towards what makes Lucene reshape a query: repeats and boosts of 1."""
+"""Random search bodies, drawn towards what Lucene reshapes: repeats and boosts of 1."""
 
 from query.shop import BRANDS, WORDS, words
 
@@ -6,7 +6,7 @@ TEXT_FIELDS = [
     *("title", "title", "body", "body", "all", "name", "title.stemmed", "title.dfr"),
     *("title.places", "body.synonyms", "body.dirichlet", "body.jm", "body.flat"),
 ]
-PHRASE_FIELDS = [name for name in TEXT_FIELDS if name not in ("title.places", "body.synonyms")]
+PHRASE_FIELDS = [name for name in TEXT_FIELDS if name != "title.places"]
 BOOSTS = [1, 1, 1, 2, 0.3, 1.7, 3.1, 0]
 TIES = [0, 0.3, 0.77, 1, 1]
 MINIMUMS = [1, 2, 2, 3, -1, "50%", "75%", "-25%", "100%", "2<-1 4<60%"]

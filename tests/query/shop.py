@@ -6,7 +6,6 @@ import uuid
 from contextlib import contextmanager
 
 import numpy as np
-
 from ranktune.api.rankings import build_ranking
 from ranktune.collection.types import Query
 from ranktune.engine.connect import connect
@@ -26,7 +25,10 @@ SIMILARITIES = {
     "default": {"type": "BM25", "k1": 1.37, "b": 0.61},
     "short": {"type": "BM25", "k1": 0.4, "b": 0.23},
     "dfr": {
-        **{"type": "DFR", "basic_model": "ine", "after_effect": "b", "normalization": "h2"},
+        "type": "DFR",
+        "basic_model": "ine",
+        "after_effect": "b",
+        "normalization": "h2",
         "normalization.h2.c": 2.3,
     },
     "dirichlet": {"type": "LMDirichlet", "mu": 31.7},

@@ -1,7 +1,6 @@
 """What reorders hits, what becomes a column, and what is left to the engine: on a real one."""
 
 import pytest
-
 from query.shop import SIMILARITIES, Shop, baseline, open_shop
 from ranktune.collection.types import Query
 from ranktune.errors import InputError, NotReplayableError
@@ -116,8 +115,8 @@ def assert_close(shop, ranking, **changes):
             {"title.dfr.c"},
         ),
         (
-            {"match_phrase": {"body.synonyms": "{{query}}"}},
-            "body.synonyms.phrase.boost",
+            {"match_phrase": {"title.places": "{{query}}"}},
+            "title.places.phrase.boost",
             {"k1", "b"},
         ),
         (

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-
 from query.offline import BODY, PROPERTIES, ranking_from, ranking_of, swept
 from query.shop import baseline
 from ranktune.collection.types import Query
@@ -39,9 +38,16 @@ GET products/_search
 def test_knobs_have_readable_names_and_todays_values(tmp_path):
     ranking = ranking_from(SHOP, tmp_path)
     assert baseline(ranking) == {
-        **{"k1": 1.2, "b": 0.75, "date.weight": 1.5, "cross_fields.boost": 1, "title.boost": 3},
-        **{"body.boost": 1, "tie_breaker": 0, "minimum_should_match": "75%"},
-        **{"title.phrase.boost": 1, "sku.term.boost": 100},
+        "k1": 1.2,
+        "b": 0.75,
+        "date.weight": 1.5,
+        "cross_fields.boost": 1,
+        "title.boost": 3,
+        "body.boost": 1,
+        "tie_breaker": 0,
+        "minimum_should_match": "75%",
+        "title.phrase.boost": 1,
+        "sku.term.boost": 100,
     }
     assert swept(ranking) == ["k1", "b", "title.boost", "tie_breaker", "title.phrase.boost"]
     rules = {knob.name: knob.neutral for knob in ranking.knobs.values() if knob.business_rule}
@@ -77,9 +83,9 @@ def test_the_export_is_plain_json_that_searches_like_the_setting(tmp_path):
 def test_equal_clauses_get_names_of_their_own():
     both = {"query": "{{query}}", "fields": ["title", "body^2"]}
     clauses = [
-        {"multi_match": {**both, "type": "phrase"}},
+        {"multi_match": {**both, "type": "phrase", "fields": ["title^2"]}},
         {"multi_match": both},
-        {"multi_match": {**both, "operator": "and"}},
+        {"multi_match": {**both, "fields": ["title^4"]}},
         {"match": {"title": "{{query}}"}},
         {"match": {"url": {"query": "{{query}}", "_name": "address"}}},
     ]
@@ -135,7 +141,9 @@ def test_an_index_keeps_its_own_similarities():
     assert (knobs["title.b"].baseline, knobs["title.b"].cost) == (0.3, "reopen")
     assert (knobs["url.b"].baseline, knobs["url.b"].cost) == (0.75, "reindex")
     assert mapped(ranking, body, b=0.5, **{"url.k1": 3}) == {
-        **{"title": bm25(1.2, 0.3), "url": bm25(3, 0.75), "body": bm25(1.2, 0.5)}
+        "title": bm25(1.2, 0.3),
+        "url": bm25(3, 0.75),
+        "body": bm25(1.2, 0.5),
     }
     switched = ranking_of(body=body, fields=["title"], model="lm-dirichlet")
     assert mapped(switched, body, mu=50) == {"title": {"type": "LMDirichlet", "mu": 50}}

@@ -5,11 +5,10 @@ import os
 import random
 
 import pytest
-
 from query.random_queries import BOOSTS, RandomQueries
-from query.shop import baseline, open_shop, words
+from query.shop import SIZE, baseline, open_shop, words
 from ranktune.collection.types import Query
-from ranktune.scoring.dsl.opaque import is_approximate
+from ranktune.scoring.dsl.opaque import has_columns, is_approximate
 from ranktune.scoring.settings import Case, Settings
 
 TREES = int(os.environ.get("RANKTUNE_RANDOM_TREES", "120"))
@@ -38,11 +37,19 @@ def differences(shop, seed):
     for setting in [baseline(ranking), *(moved(ranking, rng) for _ in range(OTHER_SETTINGS))]:
         if case is None or not case.admits(Settings.of([setting]))[0]:
             (plan,) = ranking.plans([query], shop.source, case := Case(setting))
-            assert not is_approximate(plan), f"seed {seed} was not taken apart"
+            assert not has_columns(plan), f"seed {seed} was not taken apart"
         request = ranking.request(query, setting)
-        theirs = shop.searched(request)
-        compared += len(theirs)
-        if shop.replayed(plan, setting) != theirs:
+        # A short page lets the engine skip documents, by other scorers than a full one uses.
+        depth = rng.choice([SIZE, SIZE, 5])
+        theirs = shop.searched(request, depth)
+        ours = shop.replayed(plan, setting, depth)
+        if is_approximate(plan):
+            # The one shape whose last bit depends on which segment holds the document.
+            scores = [score for _, score in theirs]
+            agrees = [score for _, score in ours] == pytest.approx(scores, rel=3e-7)
+        else:
+            agrees, compared = ours == theirs, compared + len(theirs)
+        if not agrees:
             wrong.append(f"seed {seed}: {json.dumps(request['query'])}")
     return compared, wrong
 
@@ -52,4 +59,4 @@ def test_every_score_and_the_order_are_the_engines(each_engine, shards):
     with open_shop(each_engine, shards) as shop:
         results = [differences(shop, shards * 100_000 + tree) for tree in range(TREES)]
     assert [line for _, wrong in results for line in wrong] == []
-    assert sum(compared for compared, _ in results) > 100 * TREES
+    assert sum(compared for compared, _ in results) > 50 * TREES

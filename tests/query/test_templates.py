@@ -7,7 +7,6 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from query.offline import BODY, ranking_from, ranking_of
 from query.shop import baseline
 from query.test_knobs import SHOP

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from ranktune.api.rankings import build_ranking
 from ranktune.collection.types import Query
 from ranktune.index.keys import Term

@@ -17,7 +17,7 @@ from ranktune.scoring.dsl.dates import iso, parse_time
 from ranktune.scoring.dsl.default import SHAPING_OPTIONS, default_template
 from ranktune.scoring.dsl.envelope import Envelope, open_envelope
 from ranktune.scoring.dsl.field_models import FieldModels
-from ranktune.scoring.dsl.opaque import scored_fields
+from ranktune.scoring.dsl.opaque import fields_named, scored_names
 from ranktune.scoring.dsl.ranking import Circumstances, TemplateRanking
 from ranktune.scoring.dsl.template import Template
 from ranktune.scoring.models import similarity_named
@@ -81,15 +81,16 @@ def _template_ranking(
         now=parse_time(pinned_now(options)),
         exclude_self=options.exclude_self,
         pipeline=None if pipeline == "_none" else pipeline,
-        deployed=None if options.index else options.set,
+        ours=options.index is None,
+        fixed=options.set,
     )
     searched = [field.name for field in scored if field.is_text and field.name]
     return TemplateRanking(template, schema, models, searched, circumstances)
 
 
 def _scored_fields(template: Template, schema: Schema) -> list[Field]:
-    trees = [(body.get("query"), body.get("rescore")) for body in template.surveyed]
-    fields = scored_fields([part for tree in trees for part in tree], schema)
+    trees = [[body.get("query"), body.get("rescore")] for body in template.surveyed]
+    fields = fields_named(scored_names(trees), schema)
     if '"combined_fields"' in template.envelope.source and fields:
         fields.append(replace(fields[0], name="", similarity="default"))
     return fields

@@ -34,6 +34,9 @@ def _fixed(main: Number, rest: Number, missing: Number, arity: Number, score: Nu
     return main * 0 + score
 
 
+SUM_BY_SEGMENT = Combiner("sum", SUM.fold, subadditive=True)
+"""Required clauses plus optional ones of which some must match. In a segment that holds just enough
+of the optional ones, the engine adds them all at once, which can move the last bit."""
 CONSTANT = Combiner("constant score", SUM.fold, _fixed)
 SCALE = Combiner("weighted", SUM.fold, _scaled)
 MEAN = Combiner("mean", SUM.fold, _mean)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, product
 
 import numpy as np
 
 from ranktune.index.keys import Derived, Key, Lengths, Phrase, Term
 from ranktune.index.lengths import stored_length
-from ranktune.index.postings import Ordinals, Postings, TermStatistics
+from ranktune.index.postings import Ordinals, Postings, ShardStatistics, TermStatistics
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,6 @@ class Synonyms(Derived):
         return [Term(self.field, term) for term in self.terms]
 
     def derive(self, inputs: Sequence[Postings], shard_starts: Ordinals) -> Postings:
-        docs = _union(inputs)
-        freq, length = np.zeros(len(docs)), np.zeros(len(docs))
-        for postings in inputs:
-            at = docs.searchsorted(postings.docs)
-            freq[at] += postings.freq[postings.kinds]
-            length[at] = postings.length[postings.kinds]
         statistics = tuple(
             (
                 max(terms, key=lambda term: term.doc_freq)._replace(
@@ -38,7 +33,32 @@ class Synonyms(Derived):
             )
             for terms in _by_shard(inputs)
         )
-        return Postings.of(docs, freq, length, statistics)
+        return _pooled(inputs, statistics)
+
+
+@dataclass(frozen=True)
+class SynonymPhrase(Derived):
+    """A phrase with a choice of terms at some positions, in a field that stacks no tokens."""
+
+    field: str
+    choices: tuple[tuple[str, ...], ...]
+    positions: tuple[int, ...]
+
+    def __str__(self) -> str:
+        return f'{self.field}:"{" ".join("|".join(terms) for terms in self.choices)}"'
+
+    def inputs(self) -> Sequence[Key]:
+        wordings = product(*map(dict.fromkeys, self.choices))
+        return [Phrase(self.field, terms, self.positions) for terms in wordings]
+
+    def derive(self, inputs: Sequence[Postings], shard_starts: Ordinals) -> Postings:
+        wordings = list(product(*map(dict.fromkeys, self.choices)))
+        statistics = []
+        for shard in zip(*(postings.statistics for postings in inputs), strict=True):
+            known = dict(zip(chain(*wordings), chain(*shard), strict=True))
+            terms = [known[text] for text in chain(*self.choices)]
+            statistics.append(tuple(term for term in terms if term.doc_freq) or tuple(terms))
+        return _pooled(inputs, tuple(statistics))
 
 
 @dataclass(frozen=True)
@@ -127,7 +147,7 @@ class Combined(Derived):
         terms, lengths = inputs[: len(self.fields)], inputs[len(self.fields) :]
         docs = _union(terms)
         freq, length = np.zeros((2, len(docs)), dtype=np.float32)
-        for weight, term, field in zip(np.float32(self.weights), terms, lengths, strict=True):
+        for weight, term, field in zip(map(np.float32, self.weights), terms, lengths, strict=True):
             freq[docs.searchsorted(term.docs)] += weight * np.float32(term.freq[term.kinds])
             if len(field):
                 at = np.minimum(field.docs.searchsorted(docs), len(field) - 1)
@@ -145,6 +165,17 @@ class Combined(Derived):
         doc_count = max(term.doc_count for term in terms)
         doc_freq = max(term.doc_freq for term in terms)
         return TermStatistics(doc_count, total_length, doc_freq, max(total_freq, 1))
+
+
+def _pooled(inputs: Sequence[Postings], statistics: tuple[ShardStatistics, ...]) -> Postings:
+    """Postings of one field as one, with their frequencies added."""
+    docs = _union(inputs)
+    freq, length = np.zeros(len(docs)), np.zeros(len(docs))
+    for postings in inputs:
+        at = docs.searchsorted(postings.docs)
+        freq[at] += postings.freq[postings.kinds]
+        length[at] = postings.length[postings.kinds]
+    return Postings.of(docs, freq, length, statistics)
 
 
 def _union(inputs: Sequence[Postings]) -> Ordinals:

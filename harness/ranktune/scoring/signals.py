@@ -45,7 +45,7 @@ class FieldValue(Derived):
         return [Numbers(self.field), Everything()]
 
     def derive(self, inputs: Sequence[Postings], shard_starts: Ordinals) -> Postings:
-        values = _for_all(*inputs, math.nan if self.missing is None else self.missing)
+        values = _for_all(inputs, math.nan if self.missing is None else self.missing)
         with np.errstate(all="ignore"):
             values = MODIFIERS[self.modifier](values * self.factor)
         # The engine fails a search that reaches one of the others, so no ranking holds them.
@@ -69,7 +69,7 @@ class Decay(Derived):
         return [Numbers(self.field), Everything()]
 
     def derive(self, inputs: Sequence[Postings], shard_starts: Ordinals) -> Postings:
-        distance = np.maximum(0, abs(_for_all(*inputs, self.origin) - self.origin) - self.offset)
+        distance = np.maximum(0, abs(_for_all(inputs, self.origin) - self.origin) - self.offset)
         if self.shape == "gauss":
             values = np.exp(0.5 * distance**2 / (0.5 * self.scale**2 / math.log(self.decay)))
         elif self.shape == "exp":
@@ -122,7 +122,8 @@ def _default_pivots(stored: NDArray[np.float32], edges: NDArray[np.intp]) -> NDA
     return (bits << _DROPPED_BITS).view(np.float32)
 
 
-def _for_all(numbers: Postings, everything: Postings, missing: float) -> Values:
+def _for_all(inputs: Sequence[Postings], missing: float) -> Values:
+    numbers, everything = inputs
     values = np.full(len(everything), missing)
     values[everything.docs.searchsorted(numbers.docs)] = numbers.freq[numbers.kinds]
     return values

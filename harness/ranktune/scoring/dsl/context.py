@@ -9,6 +9,7 @@ import numpy as np
 from ranktune.index.keys import Term
 from ranktune.index.schema import Field, is_true
 from ranktune.index.source import Source, Token
+from ranktune.scoring.dsl.field_models import FieldModels
 from ranktune.scoring.dsl.lucene import Atom, ConstantScore, Query
 from ranktune.scoring.dsl.slots import Slot
 from ranktune.scoring.settings import Case
@@ -63,17 +64,24 @@ class Vocabulary:
 
 
 class Context:
-    def __init__(self, vocabulary: Vocabulary, case: Case, unknown: Collection[str]) -> None:
-        """`unknown`: the similarities of this index that we have no formula for."""
+    def __init__(self, vocabulary: Vocabulary, case: Case, models: FieldModels, ours: bool) -> None:
         self.vocabulary, self.schema, self.case = vocabulary, vocabulary.schema, case
-        self._unknown = unknown
+        self.models = models
+        self.ours = ours
+        """We built the index, so it has no deleted documents and takes any similarity."""
 
     def has_terms(self, field: Field) -> bool:
         """Whether analysed text stands for terms of this field that we can score."""
         return (field.is_text or field.type == "keyword") and self.can_score(field)
 
     def can_score(self, field: Field) -> bool:
-        return field.indexed and field.nested is None and field.similarity not in self._unknown
+        return (
+            field.indexed and field.nested is None and field.similarity not in self.models.unknown
+        )
+
+    def pools_phrases(self, field: Field) -> bool:
+        scorer = self.models.scorer(field, self.case.pin)
+        return scorer is not None and scorer[0].pools_phrases
 
     def settled(self, number: Value) -> float:
         """A number that shapes a column, so that each of its values needs a case of its own."""

@@ -83,7 +83,7 @@ class _Finder:
             body = _long_form(body, FIELD_CLAUSES[kind])
         word = _word(kind, body)
         label = self._label(body.get("_name") or ".".join(filter(None, [field, word])))
-        names = (f"{label}.boost",)
+        names: tuple[str, ...] = (f"{label}.boost",)
         if kind == "match" and "_name" not in body:
             names = (f"{field}.boost", *names)
         if kind != "hybrid":

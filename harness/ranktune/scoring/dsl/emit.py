@@ -7,14 +7,13 @@ from dataclasses import replace
 from ranktune.errors import NotReplayableError
 from ranktune.index.keys import Everything, Ids, Phrase, Term
 from ranktune.index.schema import Field
-from ranktune.scoring.arithmetic import BOOST_MODES, CONSTANT, SCALE, Weighted
+from ranktune.scoring.arithmetic import BOOST_MODES, CONSTANT, SCALE, SUM_BY_SEGMENT, Weighted
 from ranktune.scoring.bm25 import BM25
 from ranktune.scoring.columns import Column, Constant
 from ranktune.scoring.combiners import DIS_MAX, FIRST, MINIMUM, PRODUCT, QUOTIENT, SUM
 from ranktune.scoring.derived import PhraseTerm
 from ranktune.scoring.dsl import lucene, opaque
 from ranktune.scoring.dsl.context import Context
-from ranktune.scoring.dsl.field_models import FieldModels
 from ranktune.scoring.dsl.lucene import Atom, Bool, Boost, Function, FunctionScore, Opaque, Query
 from ranktune.scoring.dsl.rewrite import (
     INLINES_SINCE,
@@ -34,11 +33,10 @@ _UNROUNDED = 1.0
 
 
 class Emitter:
-    def __init__(
-        self, context: Context, models: FieldModels, hold: Callable[[str, str], None]
-    ) -> None:
+    def __init__(self, context: Context, hold: Callable[[str, str], None]) -> None:
         """`hold` is told each knob that a column depends on, and that column's description."""
-        self._context, self._models, self._hold = context, models, hold
+        self._context, self._models, self._hold = context, context.models, hold
+        self._dependencies: dict[tuple[str, ...], list[str]] = {}
         self._dialect = context.vocabulary.dialect
         self._rewrite = Rewriter(context.case, self._dialect.lucene).rewrite
         self._scorers: dict[str, tuple[Similarity, tuple[Value, ...]]] = {}
@@ -100,11 +98,15 @@ class Emitter:
         must_not = tuple(map(self._matching, query.must_not))
         if not (must and should):
             return Branch(SUM, should, must, filters, must_not, query.minimum)
+        if query.minimum == len(should):
+            return Branch(SUM, (), must + should, filters, must_not)
         # Required and optional clauses are each summed and rounded before they meet.
         required = must[0] if len(must) == 1 else Branch(SUM, must=must)
         alone = len(should) == 1 and query.minimum <= 1
         optional = should[0] if alone else Branch(SUM, should, minimum_should_match=query.minimum)
-        return Branch(SUM, (optional,), (required,), filters, must_not, min(query.minimum, 1))
+        several = len(must) > 1 or (inlines and opens(query.must[0], is_conjunction))
+        combiner = SUM_BY_SEGMENT if query.minimum > (0 if several else 1) else SUM
+        return Branch(combiner, (optional,), (required,), filters, must_not, min(query.minimum, 1))
 
     def _addends(
         self, queries: Sequence[Query], boost: Value, fits: Callable[[Bool], bool] | None
@@ -139,10 +141,18 @@ class Emitter:
         return Branch(SUM)
 
     def _column(self, query: Opaque, similarity: Similarity, weight: Value) -> Node:
-        fields = opaque.scored_fields(query.clause, self._context.schema)
-        inside = [name for field in fields for name in self._models.knobs_of(field)]
-        for name in dict.fromkeys([*inside, *opaque.open_numbers(query.clause)]):
-            self._hold(name, opaque.describe(query.clause))
+        names = (
+            ("*",) if opaque.reaches_any_field(query.clause) else opaque.scored_names(query.clause)
+        )
+        description = opaque.describe(query.clause)
+        if names not in self._dependencies:
+            fields = opaque.fields_named(names, self._context.schema)
+            if not self._context.ours and any(map(self._models.is_replaced, fields)):
+                raise NotReplayableError(f"{description} has scores only under today's similarity")
+            knobs = (name for field in fields for name in self._models.knobs_of(field))
+            self._dependencies[names] = list(dict.fromkeys(knobs))
+        for name in (*self._dependencies[names], *opaque.open_numbers(query.clause)):
+            self._hold(name, description)
         clause = fill(query.clause, self._context.case.pin)
         return Leaf(opaque.clause_key(clause, scored=True), similarity, (), weight)
 

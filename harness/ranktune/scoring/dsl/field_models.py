@@ -53,11 +53,15 @@ class FieldModels:
         main = "default" if "default" in texts else next(iter(texts), "")
         self._main = main, models.get(main)
         for name in sorted(models, key=lambda name: name != main):
+            earlier = set(self.knobs)
             self._add_group(name, groups[name], models[name], several=len(texts) > 1)
+            for knob in (self.knobs[each] for each in self.knobs.keys() - earlier):
+                if (
+                    knob.range and name not in texts
+                ):  # Keywords have no frequency or length to tune.
+                    self.knobs[knob.name] = replace(knob, range=replace(knob.range, sweep=""))
         declared = {field.similarity for field in schema.fields.values()} | {"default"}
-        self.unknown = frozenset(
-            name for name in declared - models.keys() if not model_defined(schema.similarity(name))
-        )
+        self.unknown = frozenset(name for name in declared - models.keys() if not self._today(name))
         """The similarities that we have no formula for."""
 
     def scorer(self, field: Field, knob: Lookup) -> tuple[Similarity, tuple[Value, ...]] | None:
@@ -65,12 +69,19 @@ class FieldModels:
             return self._variant(definition.similarity, knob), tuple(
                 map(Parameter, definition.knobs)
             )
-        model = model_defined(self._schema.similarity(field.similarity))
+        model = self._today(field.similarity)
         return (model.similarity, model.values) if model else None
 
     def knobs_of(self, field: Field) -> tuple[str, ...]:
         definition = self._definition(field)
         return (*definition.knobs, *self._choices(definition.similarity)) if definition else ()
+
+    def is_replaced(self, field: Field) -> bool:
+        """Whether `--model` gives this field another kind of similarity than it has today."""
+        definition, today = self._definition(field), self._today(field.similarity)
+        return definition is not None and (
+            today is None or today.similarity != definition.similarity
+        )
 
     def similarities(self, setting: Setting) -> dict[str, dict[str, Any]]:
         forms = {}
@@ -109,8 +120,11 @@ class FieldModels:
     def _definition(self, field: Field) -> Definition | None:
         return self._definitions.get(self._moved.get(field.name, field.similarity))
 
+    def _today(self, name: str) -> Model | None:
+        return model_defined(self._schema.similarity(name))
+
     def _model(self, name: str) -> Model | None:
-        today = model_defined(self._schema.similarity(name))
+        today = self._today(name)
         if self._chosen is None or (today and _same_family(today.similarity, self._chosen)):
             return today
         return Model.at_defaults(self._chosen)

@@ -51,7 +51,7 @@ def _function(context: Context, written: Parameters, parse: Callable[[Any], Quer
         except (CannotTakeApartError, ValueError, OverflowError):
             if "_score" in repr(written[kind]):
                 raise CannotTakeApartError from None
-            where = {"query": written["filter"]} if filtered else {}
+            where = {"query": {"bool": {"filter": written["filter"]}}} if filtered else {}
             column = Opaque(
                 {"function_score": {**where, kind: written[kind], "boost_mode": "replace"}}
             )
@@ -102,5 +102,7 @@ def rank_feature(context: Context, body: Parameters) -> Query:
     if function == "log" and not is_true(field.mapping.get("positive_score_impact", True)):
         raise CannotTakeApartError
     parameter = parameters.get("scaling_factor" if function == "log" else "pivot")
+    if function == "saturation" and parameter is None and not context.ours:
+        raise CannotTakeApartError  # The default pivot counts deleted documents.
     parameter = None if parameter is None else single(parameter)
     return Atom(Feature(field.name, function, parameter, single(parameters.get("exponent", 1))))

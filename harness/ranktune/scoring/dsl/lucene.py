@@ -17,6 +17,8 @@ from ranktune.scoring.values import Value
 
 class Query:
     shape: Hashable
+    parts: Sequence["Query"] = ()
+    """The queries directly inside it."""
     settled = False
     """Rewriting would leave it as it is."""
 
@@ -68,11 +70,13 @@ ALL = Atom(Everything())
 class Boost(Query):
     def __init__(self, query: Query, boost: Value) -> None:
         self.query, self.boost, self.shape = query, boost, query.shape
+        self.parts = (query,)
 
 
 class ConstantScore(Query):
     def __init__(self, query: Query) -> None:
         self.query, self.shape = query, ("constant", query.shape)
+        self.parts = (query,)
 
 
 @dataclass(eq=False)
@@ -82,6 +86,9 @@ class Bool(Query):
     filter: Sequence[Query] = ()
     must_not: Sequence[Query] = ()
     minimum: int = 0
+
+    def __post_init__(self) -> None:
+        self.parts = (*self.should, *self.must, *self.filter, *self.must_not)
 
     @property
     def groups(self) -> tuple[Sequence[Query], ...]:
@@ -105,6 +112,9 @@ class DisMax(Query):
     queries: Sequence[Query]
     tie: Value
 
+    def __post_init__(self) -> None:
+        self.parts = self.queries
+
     @cached_property
     def shape(self) -> Hashable:  # type: ignore[override]
         return "dis_max", _shapes(self.queries)
@@ -127,6 +137,9 @@ class FunctionScore(Query):
     boost_mode: str
     max_boost: float
 
+    def __post_init__(self) -> None:
+        self.parts = (self.query,)
+
     @property
     def shape(self) -> Hashable:  # type: ignore[override]
         functions = (
@@ -141,6 +154,9 @@ class Boosting(Query):
     query: Query
     negative: Query
     demotion: Value
+
+    def __post_init__(self) -> None:
+        self.parts = (self.query,)
 
     @property
     def shape(self) -> Hashable:  # type: ignore[override]

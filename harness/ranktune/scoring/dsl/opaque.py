@@ -1,20 +1,40 @@
 """Clauses whose scores are read from the engine once, and the knobs that this ties down."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ranktune.index.keys import Clause
 from ranktune.index.schema import Field, Schema
+from ranktune.scoring.arithmetic import SUM_BY_SEGMENT
 from ranktune.scoring.dsl.slots import Boosted, Slot
-from ranktune.scoring.tree import Plan
+from ranktune.scoring.tree import Leaf, Node, Plan
 
-_ANY_FIELD = frozenset(["query_string", "simple_query_string", "more_like_this", "wrapper"])
+_ANY_FIELD = frozenset(["query_string", "more_like_this", "wrapper", "sltr", "percolate"])
+"""Clauses whose text, or whose definition elsewhere, can name any field."""
+_TAKE_FIELDS = frozenset(["multi_match", "combined_fields", "query_string", "simple_query_string"])
+_BY_FIELD = frozenset(
+    [
+        *("match", "match_phrase", "match_phrase_prefix", "match_bool_prefix", "term", "fuzzy"),
+        *("span_term", "terms_set", "common"),
+    ]
+)
+_SCORED_TYPES = ("text", "keyword", "boolean", "search_as_you_type", "flattened")
 
 
 def is_approximate(plan: Plan) -> bool:
-    """Whether the plan weighs a finished score, and so may be off in its last bits."""
+    """Whether the plan's scores may differ from the engine's in their last bits."""
+    return has_columns(plan) or any(map(_rounds_by_segment, plan.trees))
+
+
+def has_columns(plan: Plan) -> bool:
     return any(isinstance(key, Clause) and key.scored for key in plan.keys())  # noqa: SIM118
+
+
+def _rounds_by_segment(node: Node) -> bool:
+    if isinstance(node, Leaf):
+        return False
+    return node.combiner is SUM_BY_SEGMENT or any(map(_rounds_by_segment, node.must + node.should))
 
 
 def clause_key(clause: Any, scored: bool) -> Clause:
@@ -24,38 +44,43 @@ def clause_key(clause: Any, scored: bool) -> Clause:
 def describe(clause: Any) -> str:
     """Such as `the match clause with fuzziness`."""
     kind = next(iter(clause), "empty") if isinstance(clause, dict) else "malformed"
-    details = [word for word in ("fuzziness", "slop") if word in _parts(clause)]
+    details = [key for key, _ in _entries(clause) if key in ("fuzziness", "slop")]
     return f"the {kind} clause" + (f" with {details[0]}" if details else "")
 
 
 def open_numbers(clause: Any) -> list[str]:
-    return [part.name for part in _parts(clause) if isinstance(part, Slot)]
+    numbers = (each.boost if isinstance(each, Boosted) else each for _, each in _entries(clause))
+    return [each.name for each in numbers if isinstance(each, Slot)]
 
 
-def scored_fields(tree: Any, schema: Schema) -> list[Field]:
-    """The fields with a similarity that a clause names, or that it may reach without naming."""
-    names: list[str] = []
-    for part in _parts(tree):
-        if isinstance(part, str):
-            name = "*" if part in _ANY_FIELD else part.partition("^")[0]
-            names += schema.matching(name) if "*" in name else [name]
-    fields = {field.name: field for field in map(schema.field, names) if field}
-    return [each for each in fields.values() if each.type in ("text", "keyword", "boolean")]
+def reaches_any_field(clause: Any) -> bool:
+    return any(key in _ANY_FIELD for key, _ in _entries(clause))
 
 
-def _parts(tree: Any) -> Iterator[Any]:
-    if isinstance(tree, dict):
-        for key, child in tree.items():
-            yield key if isinstance(key, str) else "*"  # A placeholder may name any field.
-            if key == "multi_match" and isinstance(child, dict) and not child.get("fields"):
-                yield "*"
-            # Filters score nothing, and a query's text may happen to be a field's name.
-            if key not in ("filter", "must_not") and (key != "query" or isinstance(child, dict)):
-                yield from _parts(child)
-    elif isinstance(tree, list):
-        for item in tree:
-            yield from _parts(item)
-    elif isinstance(tree, Boosted):
-        yield from (tree.field if isinstance(tree.field, str) else "*", tree.boost)
-    else:
-        yield tree
+def scored_names(tree: Any) -> tuple[str, ...]:
+    """The names and patterns of the fields whose similarity a clause scores by."""
+    names: list[Any] = []
+    for kind, body in _entries(tree):
+        if kind in _BY_FIELD and isinstance(body, dict):
+            names += body
+        elif kind in _TAKE_FIELDS and isinstance(body, dict):
+            listed = body.get("fields") or body.get("default_field") or "*"
+            names += listed if isinstance(listed, list) else [listed]
+    names = [name.field if isinstance(name, Boosted) else name for name in names]
+    # A placeholder may stand for any field.
+    return tuple(name.partition("^")[0] if isinstance(name, str) else "*" for name in names)
+
+
+def fields_named(names: Iterable[str], schema: Schema) -> list[Field]:
+    found = (each for name in names for each in (schema.matching(name) if "*" in name else [name]))
+    fields = {field.name: field for field in map(schema.field, found) if field}
+    return [field for field in fields.values() if field.type in _SCORED_TYPES]
+
+
+def _entries(tree: Any) -> Iterator[tuple[Any, Any]]:
+    """Every key or index with its value, outside the filters."""
+    if isinstance(tree, dict | list):
+        for key, child in tree.items() if isinstance(tree, dict) else enumerate(tree):
+            if key not in ("filter", "must_not", "negative"):
+                yield key, child
+                yield from _entries(child)

@@ -48,7 +48,7 @@ def _lift_min_score(query: Any, min_score: Any) -> tuple[Any, Any]:
 
 
 def _sort(written: Any, context: Context) -> tuple[SortKey, ...]:
-    keys = []
+    keys: list[SortKey] = []
     for entry in written if isinstance(written, list) else [written]:
         for name, how in ({entry: {}} if isinstance(entry, str) else entry).items():
             how = {"order": how} if isinstance(how, str) else how

@@ -1,7 +1,7 @@
 """A template on an index, as a `Ranking`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -34,8 +34,9 @@ class Circumstances:
     exclude_self: bool = False
     pipeline: str | None = None
     """The search pipeline that requests go through."""
-    deployed: Mapping[str, Any] | None = None
-    """The similarity parameters that the engine has, where they are not the mapping's."""
+    ours: bool = True
+    """The index is one that we built, with the similarity parameters of `fixed`."""
+    fixed: Mapping[str, Any] = field(default_factory=dict)
 
 
 class TemplateRanking:
@@ -59,8 +60,8 @@ class TemplateRanking:
             raise NotReplayableError(f'searches go through the search pipeline "{pipeline}"')
         if self._vocabulary is None or self._vocabulary.source is not source:
             self._vocabulary = Vocabulary(source)
-        context = Context(self._vocabulary, case, self._models.unknown)
-        emitter = Emitter(context, self._models, partial(self._hold, case))
+        context = Context(self._vocabulary, case, self._models, self._circumstances.ours)
+        emitter = Emitter(context, partial(self._hold, case))
         bodies = [self._body(query, case.pin, keep_numbers=True) for query in queries]
         plans: dict[int, Plan] = {}
         while len(plans) < len(bodies):
@@ -110,7 +111,8 @@ class TemplateRanking:
             reason = f"the scores of {clause} are read from the engine once, and depend on it"
             self.knobs[name] = replace(knob, held=reason)
         if knob.cost != "query":
-            deployed = (self._circumstances.deployed or {}).get(name, knob.baseline)
+            fixed = self._circumstances.fixed if self._circumstances.ours else {}
+            deployed = fixed.get(name, knob.baseline)
             if knob.range is None:
                 unmoved = case.pin(name) == deployed
             else:

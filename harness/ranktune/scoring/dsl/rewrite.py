@@ -1,7 +1,6 @@
 """The rewrites of Lucene that change how a score rounds, one step at a time and in its order."""
 
-from collections.abc import Callable, Iterator, Sequence
-from copy import copy
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from ranktune.scoring.dsl.equality import among, merged
@@ -46,6 +45,8 @@ def is_conjunction(query: Bool) -> bool:
 class Rewriter:
     def __init__(self, case: Case, lucene: tuple[int, ...]) -> None:
         self._case = case
+        self._whole: Query = NOTHING
+        self._repeated: set[Hashable] | None = None
         self._rules = [self._drop_filters, self._require_filtered, self._merge, self._flatten]
         if lucene >= INLINES_SINCE:
             self._rules.append(self._inline_required)
@@ -55,6 +56,7 @@ class Rewriter:
             self._rules.append(self._inline_only_must)
 
     def rewrite(self, query: Query) -> Query:
+        self._whole, self._repeated = query, None
         while not query.settled:
             query = self._step(query)
         return query
@@ -89,9 +91,7 @@ class Rewriter:
             return NOTHING if inner is NOTHING else ConstantScore(inner)
         if isinstance(query, FunctionScore | Boosting):
             inner = self._step(query.query)
-            if inner is not query.query:
-                query = copy(query)
-                query.query = inner
+            return query if inner is query.query else replace(query, query=inner)
         return query
 
     def _step_filter(self, query: Query) -> Query:
@@ -109,7 +109,7 @@ class Rewriter:
         should, must, filters, must_not = query.groups
         if not (should or must or filters):
             return NOTHING
-        if sum(map(len, query.groups)) == 1 and query.minimum <= len(should):
+        if len(query.parts) == 1 and query.minimum <= len(should):
             return Boost(ConstantScore(filters[0]), 0.0) if filters else (should or must)[0]
         stepped = [_each(self._step, should), _each(self._step, must)]
         stepped += [_each(self._step_filter, filters), _each(self._step_filter, must_not)]
@@ -158,15 +158,15 @@ class Rewriter:
         if query.minimum > 1:
             return None
         lone = query.minimum == 1 == len(query.should)
-        should = self._unwrap(query.should, query.filter, is_disjunction, lone)
+        should = self._unwrap(query.should, is_disjunction, lone)
         inner = [each for each in should if isinstance(each, Bool) and each.is_disjunction]
         if not inner:
             return None
-        flat = [part for each in should for part in (_clauses(each) if each in inner else [each])]
+        flat = [part for each in should for part in (each.parts if each in inner else [each])]
         return replace(query, should=flat)
 
     def _inline_required(self, query: Bool) -> Query | None:
-        must = self._unwrap(query.must, query.filter, is_conjunction, False)
+        must = self._unwrap(query.must, is_conjunction)
         inner = [
             each
             for each in [*must, *query.filter]
@@ -197,40 +197,41 @@ class Rewriter:
         return None
 
     def _unwrap(
-        self,
-        clauses: Sequence[Query],
-        filters: Sequence[Query],
-        fits: Callable[[Bool], bool],
-        must_ask: bool,
+        self, clauses: Sequence[Query], fits: Callable[[Bool], bool], must_ask: bool = False
     ) -> Sequence[Query]:
-        """Take off the open boosts that are 1 in this case, if flattening would do more than add.
+        """Take off the open boosts that are 1 in this case, if flattening could do more than add.
 
-        Otherwise they stay on, and the tree keeps that sum unrounded wherever its boost is 1. That
-        spares a query over n fields 2^n cases.
+        It could where a term of the sum stands elsewhere too, and might be merged. Otherwise the
+        boost stays on, and the tree keeps that sum unrounded wherever the boost is 1. That spares a
+        query over n fields 2^n cases.
         """
-        if not any(opens(each, fits) for each in clauses):
-            return clauses
-        shapes = [each.shape for each in (*_within(clauses, fits), *filters)]
-        if not must_ask and len(set(shapes)) == len(shapes):
-            return clauses
-        return [self._without_unit_boost(each, fits) for each in clauses]
-
-    def _without_unit_boost(self, query: Query, fits: Callable[[Bool], bool]) -> Query:
-        if isinstance(query, Boost) and opens(query, fits) and self._case.equals(query.boost, 1):
-            return query.query
-        return query
+        unwrapped = list(clauses)
+        for index, clause in enumerate(clauses):
+            if isinstance(clause, Boost) and opens(clause, fits):
+                if self._repeated is None:
+                    self._repeated = _repeated(self._whole)
+                matters = must_ask or (self._repeated and self._repeated & _terms(clause))
+                if matters and self._case.equals(clause.boost, 1):
+                    unwrapped[index] = clause.query
+        return unwrapped
 
 
-def _clauses(query: Query) -> Sequence[Query]:
-    return [*query.should, *query.must, *query.filter] if isinstance(query, Bool) else []
+def _terms(query: Query) -> set[Hashable]:
+    parts = query.parts
+    return set().union(*map(_terms, parts)) if parts else {query.shape}
 
 
-def _within(clauses: Sequence[Query], fits: Callable[[Bool], bool]) -> Iterator[Query]:
-    """The clauses, and all that flattening could bring beside them."""
-    for each in clauses:
-        yield each
-        if isinstance(each, Boost) and opens(each, fits):
-            yield from _within(_clauses(each.query), fits)
+def _repeated(query: Query) -> set[Hashable]:
+    """The terms that stand in more than one list of clauses."""
+    seen: set[Hashable] = set()
+    repeated: set[Hashable] = set()
+    unvisited = [query]
+    for each in unvisited:
+        own = {part.shape for part in each.parts if not part.parts}
+        unvisited += [part for part in each.parts if part.parts]
+        repeated |= seen & own
+        seen |= own
+    return repeated
 
 
 def _each(step: Callable[[Query], Query], queries: Sequence[Query]) -> Sequence[Query]:

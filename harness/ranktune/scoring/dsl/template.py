@@ -33,6 +33,8 @@ class Template:
             if isinstance(tag, Placeholder) and tag.default is not None
         }
         self.defaults: dict[str, Any] = {**inline, **envelope.defaults}
+        self.per_query: set[str] = set()
+        """The names that queries have brought values for, which a default must not replace."""
         self._sections = sorted({tag.name for tag in self.tags if isinstance(tag, Section)})
         self._shapes: dict[tuple[str, tuple[Placeholder, ...]], Object] = {}
         self.text_names = self._text_names(named)
@@ -54,8 +56,10 @@ class Template:
                 return Verbatim(query.text)
             if name in self.knobs:
                 return knob(name)
-            found = _find(name, query.values)
-            return _find(name, self.defaults) if found is None else found
+            if (found := _find(name, query.values)) is None:
+                return _find(name, self.defaults)
+            self.per_query.add(name)
+            return found
 
         missing: list[str] = []
 

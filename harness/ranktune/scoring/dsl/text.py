@@ -1,18 +1,28 @@
 """From analysed text to terms, synonyms and phrases, in one field or blended over several."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ranktune.index.keys import Phrase, Term
 from ranktune.index.schema import Field, Schema
 from ranktune.index.source import Token
-from ranktune.scoring.derived import Blended, Combined, Synonyms
+from ranktune.scoring.derived import Blended, Combined, SynonymPhrase, Synonyms
 from ranktune.scoring.dsl.context import CannotTakeApartError, Context
 from ranktune.scoring.dsl.lucene import Atom, Bool, DisMax, Query, boosted
 from ranktune.scoring.values import Value
 
 _MAX_PATHS = 1024
 """The engine's own limit on the clauses of a query."""
+_MAX_WORDINGS = 64
+_STACKING = frozenset(
+    [
+        *("synonym", "synonym_graph", "word_delimiter", "word_delimiter_graph", "multiplexer"),
+        *("ngram", "edge_ngram", "shingle", "common_grams", "keyword_repeat", "pattern_capture"),
+        *("dictionary_decompounder", "hyphenation_decompounder", "hunspell", "phonetic"),
+    ]
+)
+"""The token filters that put several tokens at one position."""
 
 
 class InField:
@@ -32,9 +42,18 @@ class InField:
     def phrase(self, tokens: Sequence[Token]) -> Query:
         if not has_positions(self.field) or self.field.mapping.get("index_phrases"):
             raise CannotTakeApartError
-        positions = tuple(token.position - tokens[0].position for token in tokens)
-        terms = tuple(token.text for token in tokens)
-        return Atom(Phrase(self.field.name, terms, positions), self.field)
+        stacks = _stacks(tokens)
+        positions = tuple(stack[0].position - tokens[0].position for stack in stacks)
+        if len(stacks) == len(tokens):
+            terms = tuple(token.text for token in tokens)
+            return Atom(Phrase(self.field.name, terms, positions), self.field)
+        # Each wording is counted by itself, so two of them must never match at one place.
+        stacking = _filter_types(self.context.schema, self.field.analyzer) & _STACKING
+        many = math.prod(map(len, stacks)) > _MAX_WORDINGS
+        if stacking or many or not self.context.pools_phrases(self.field):
+            raise CannotTakeApartError
+        choices = tuple(tuple(token.text for token in stack) for stack in stacks)
+        return Atom(SynonymPhrase(self.field.name, choices, positions), self.field)
 
 
 class AcrossFields(InField):
@@ -106,13 +125,10 @@ def has_positions(field: Field) -> bool:
 
 
 def phrase_query(maker: InField, tokens: Sequence[Token]) -> Query:
-    positions = {token.position for token in tokens}
-    if len(positions) == 1 and all(token.position_length == 1 for token in tokens):
+    if len(tokens) > 1 and any(token.position_length > 1 for token in tokens):
+        raise CannotTakeApartError  # The engine runs a graph as spans, which skip some matches.
+    if tokens[0].position == tokens[-1].position:
         return _at_one_position(maker, tokens)
-    if len(tokens) == 1:
-        return maker.term(tokens[0].text)
-    if len(positions) < len(tokens):
-        raise CannotTakeApartError
     return maker.phrase(tokens)
 
 
@@ -127,8 +143,7 @@ def boolean_query(
     elif len({token.position for token in tokens}) == len(tokens):
         clauses = [maker.term(token.text) for token in tokens]
     else:
-        stacks = groupby(tokens, key=lambda token: token.position)
-        clauses = [_at_one_position(maker, list(stack)) for _, stack in stacks]
+        clauses = [_at_one_position(maker, stack) for stack in _stacks(tokens)]
         if tokens[-1].position == 0:
             return clauses[0]
     return Bool(must=clauses) if required else Bool(clauses)
@@ -136,10 +151,17 @@ def boolean_query(
 
 def reads_as_graph(schema: Schema, analyzer: str) -> bool:
     """Shingles and CJK bigrams span positions too, but the engine does not follow their paths."""
+    return not _filter_types(schema, analyzer) & {"shingle", "cjk_bigram"}
+
+
+def _filter_types(schema: Schema, analyzer: str) -> set[str]:
     names = schema.settings.get(f"analysis.analyzer.{analyzer}.filter", ())
     names = [names] if isinstance(names, str) else names
-    types = {schema.settings.get(f"analysis.filter.{name}.type", name) for name in names}
-    return not types & {"shingle", "cjk_bigram"}
+    return {schema.settings.get(f"analysis.filter.{name}.type", name) for name in names}
+
+
+def _stacks(tokens: Sequence[Token]) -> list[list[Token]]:
+    return [list(stack) for _, stack in groupby(tokens, key=lambda token: token.position)]
 
 
 def _at_one_position(maker: InField, tokens: Sequence[Token]) -> Query:
@@ -165,7 +187,7 @@ def _segment(maker: InField, tokens: Sequence[Token], phrases: bool) -> Query:
         return _at_one_position(maker, tokens)
     if {token.position for token in tokens} - ends != {tokens[0].position}:
         raise CannotTakeApartError  # A removed stop word left a hole in one of the paths.
-    choices = []
+    choices: list[Query] = []
     for path in _paths(tokens, tokens[0].position, max(ends)):
         if len(choices) == _MAX_PATHS:
             raise CannotTakeApartError

@@ -77,17 +77,18 @@ def _json(value: Scalar, bare: bool) -> str:
 
 def _tags(template: Template, setting: Setting, portable: bool) -> Iterator[Edit]:
     """Fill the placeholders that are knobs. Those of a query's own values stay."""
+    unasked = template.defaults.keys() - template.per_query - template.text_names
+    values = {name: template.defaults[name] for name in unasked if portable}
+    values |= {name: setting[name] for name in template.knobs}
     for tag in template.tags:
         span = Span(tag.start, tag.end)
         if isinstance(tag, Section):
-            if tag.name in template.knobs:
-                yield from _settled(tag, is_truthy(spell(setting[tag.name])) != tag.inverted)
-        elif tag.name in template.knobs:
-            yield span, _filled(tag, setting[tag.name])
+            if tag.name in values and not isinstance(values[tag.name], list | dict):
+                yield from _settled(tag, values[tag.name])
+        elif tag.name in values:
+            yield span, _filled(tag, values[tag.name])
         elif portable and tag.name in template.text_names:
             yield span, '"{{query}}"' if tag.as_json else "{{query}}"
-        elif portable and tag.name in template.defaults:
-            yield span, _filled(tag, template.defaults[tag.name])
 
 
 def _filled(tag: Placeholder, value: object) -> str:
@@ -97,12 +98,15 @@ def _filled(tag: Placeholder, value: object) -> str:
     return json.dumps(spell(value, tag.delimiter or ","), ensure_ascii=False)[1:-1]
 
 
-def _settled(section: Section, shown: bool) -> Iterator[Edit]:
-    if shown:
-        yield Span(section.start, section.inner_start), ""
-        yield Span(section.inner_end, section.end), ""
-    else:
+def _settled(section: Section, value: object) -> Iterator[Edit]:
+    if is_truthy(value) == section.inverted:
         yield Span(section.start, section.end), ""
+        return
+    yield Span(section.start, section.inner_start), ""
+    yield Span(section.inner_end, section.end), ""
+    for part in section.parts:
+        if isinstance(part, Placeholder) and part.name == ".":
+            yield Span(part.start, part.end), _filled(part, value)
 
 
 def _apply(source: str, edits: list[Edit]) -> str:
