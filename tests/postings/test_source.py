@@ -3,6 +3,8 @@ import json
 import numpy as np
 import pytest
 from postings.indices import TEXT, WORDS, body, by_id, column, counted, generate, users_index, write
+from ranktune.engine.client import Engine
+from ranktune.engine.failures import failure
 from ranktune.engine.index import open_index
 from ranktune.engine.statistics import documents as numbering
 from ranktune.engine.statistics import scripts
@@ -251,6 +253,41 @@ def test_required_routing_and_nested_documents(one_engine):
         assert our_order(source) == engine_order(index)
         seven, word = source.postings([Term("number.text", t) for t in ("7", "no")]).values()
     assert (len(seven), len(word), seven.statistics) == (40, 0, (((40, 40, 40, 40),),))
+
+
+@pytest.mark.usefixtures("route")
+def test_a_shrunk_index_whose_sequence_numbers_repeat(one_engine):
+    documents = generate(80)
+    with users_index(one_engine, body(2, {"type": "BM25", "b": 1}), documents) as (engine, name):
+        engine.request("PUT", f"/{name}/_settings", {"index.blocks.write": True})
+        settings = {"index.number_of_shards": 1, "index.number_of_replicas": 0}
+        engine.request("POST", f"/{name}/_shrink/{name}-one", {"settings": settings})
+        try:
+            with open_index(engine, f"{name}-one") as index:
+                assert_exact(EngineSource(index), documents, TERMS[::4])
+        finally:
+            engine.request("DELETE", f"/{name}-one")
+
+
+def test_a_user_who_may_only_read(one_engine, monkeypatch):
+    texts, attempt = ["the State of ny", "", "b a b"], Engine.attempt
+
+    def refusing(engine, method, path, *rest):
+        if path.endswith(("_analyze", "_stats/docs", "point_in_time", "_pit")):
+            raise failure(path, 403, {"type": "security_exception", "reason": "no permissions"})
+        return attempt(engine, method, path, *rest)
+
+    definition = body(shards=2, tag={"type": "keyword", "normalizer": "lowercase"})
+    with users_index(one_engine, definition, DOCUMENTS) as found:
+        with open_index(*found) as index:
+            allowed = EngineSource(index).analyze("english", texts)
+        monkeypatch.setattr(Engine, "attempt", refusing)
+        with open_index(*found) as index:
+            source = EngineSource(index)
+            assert source.analyze("english", texts) == allowed
+            assert source.analyze("normalizer:lowercase", ["A b"]) == [[Token("a b", 0)]]
+            assert sum(source.shard_sizes) == len(DOCUMENTS)
+            assert_exact(source, DOCUMENTS, TERMS[::4])
 
 
 def test_too_many_postings_call_for_a_pool(sharded, monkeypatch):

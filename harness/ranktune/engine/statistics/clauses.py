@@ -20,6 +20,15 @@ def wanted_clause(layout: Layout, key: Clause) -> list[Wanted]:
     return [Wanted(query, documents.size, None) for documents in layout.shards]
 
 
+def count_matches(index: EngineIndex, keys: Sequence[Clause]) -> int:
+    bodies = [
+        {"query": orjson.loads(key.json), "size": 0, "track_total_hits": True} for key in keys
+    ]
+    return sum(
+        answer["hits"]["total"]["value"] for answer in index.responses(bodies, ["hits.total"])
+    )
+
+
 def clause_postings(layout: Layout, count: int, by_shard: Sequence[Matches]) -> list[Postings]:
     """From each shard's matches of `count` clauses."""
     postings = []
@@ -47,4 +56,6 @@ def scored_across_shards(
     answers = index.responses(bodies, keep=("hits.hits._id", "hits.hits._score"), batch=5)
     scores = {hit["_id"]: hit["_score"] for answer in answers for hit in hits_of(answer)}
     kept = np.array([id_ in scores for id_ in ids], dtype=bool)
-    return Postings.of(own.docs[kept], np.float32([scores[id_] for id_ in ids if id_ in scores]))
+    return Postings.of(
+        own.docs[kept], np.array([scores[id_] for id_ in ids if id_ in scores], dtype=np.float32)
+    )

@@ -15,6 +15,8 @@ from ranktune.index.postings import Ordinals
 
 SMALL_SHARD = 30_000
 """Up to this size, hits are quicker than scripts, which must first be compiled."""
+LARGEST_SCRIPTED = 10_000_000
+"""One search would take too long to go through a larger shard."""
 _DOCUMENTS_A_FETCH = 1000
 _LOW_HALF = 2**32 - 1
 
@@ -37,9 +39,9 @@ class Documents:
         """Above every number."""
         self._sequence = np.full(self.size, -1, dtype=np.int64)
         self._lookup: _Lookup | None = None
-        self._scriptable: bool | None = None
+        self._scriptable: bool | None = False if self.size > LARGEST_SCRIPTED else None
         self._lock = threading.Lock()
-        self._by_place = self.size > SMALL_SHARD and self._order_by_script()
+        self._by_place = SMALL_SHARD < self.size <= LARGEST_SCRIPTED and self._order_by_script()
 
     @property
     def scriptable(self) -> bool:

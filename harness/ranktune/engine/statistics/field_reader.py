@@ -127,8 +127,8 @@ class FieldReader:
 
     def _one_a_document(self, matches: Matches, among: NDArray[np.intp]) -> NDArray[np.intp]:
         """Each document's match of the earliest key, so that few keys cover them all."""
-        if not len(among):
-            return among
+        if len(among) < self._documents.size // 16:
+            return np.sort(among[np.unique(matches.docs[among], return_index=True)[1]])
         first = np.full(self._documents.size, len(matches.docs))
         np.minimum.at(first, matches.docs[among], among)
         return np.sort(first[first < len(matches.docs)])

@@ -70,7 +70,7 @@ class Formula:
 
     def _norms(self) -> NDArray[np.float64]:
         """What a frequency is divided by, for each length byte."""
-        k1, b, avgdl = np.float32([self.k1, self.b, self.avgdl])
+        k1, b, avgdl = map(np.float32, (self.k1, self.b, self.avgdl))
         return np.asarray(k1 * ((1 - b) + b * LENGTHS / avgdl), dtype=np.float64)
 
     def _split(self, idf: Floats, scores: Floats) -> tuple[Any, Any]:

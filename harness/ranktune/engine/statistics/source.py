@@ -7,13 +7,18 @@ from functools import cached_property
 from ranktune.engine.failures import RefusedError
 from ranktune.engine.index import EngineIndex
 from ranktune.engine.statistics import documents as numbering
-from ranktune.engine.statistics.clauses import clause_postings, scored_across_shards, wanted_clause
+from ranktune.engine.statistics.analysis import analyze
+from ranktune.engine.statistics.clauses import (
+    clause_postings,
+    count_matches,
+    scored_across_shards,
+    wanted_clause,
+)
 from ranktune.engine.statistics.columns import ColumnKey, Columns
 from ranktune.engine.statistics.field_reader import TextKey
 from ranktune.engine.statistics.layout import Layout
 from ranktune.engine.statistics.matches import MOST_CLAUSES, in_batches
 from ranktune.engine.statistics.terms import Terms
-from ranktune.engine.statistics.tokens import analyze
 from ranktune.errors import NotReplayableError, PostingsUnavailableError
 from ranktune.index.keys import Clause, EmbeddedOnly, Ids, StoredKey
 from ranktune.index.postings import Ordinals, Postings
@@ -93,12 +98,12 @@ class EngineSource:
         counts = []
         for shard in (documents.shard for documents in self.layout.shards):
             copies = indices.get(shard.index, {}).get("shards", {}).get(str(shard.number), [])
-            docs = max((copy["docs"] for copy in copies), key=lambda d: d["deleted"], default={})
-            counts.append((docs.get("count", 0), docs.get("deleted", 0)))
+            both = ((copy["docs"]["count"], copy["docs"]["deleted"]) for copy in copies)
+            counts.append(max(both, key=sum, default=(0, 0)))
         return counts
 
     def analyze(self, analyzer: str, texts: Sequence[str]) -> list[list[Token]]:
-        return analyze(self.index.engine, max(self.index.bodies), analyzer, texts)
+        return analyze(self.index.engine, max(self.index.bodies), self.schema, analyzer, texts)
 
     def ordinals(self, ids: Collection[str]) -> Mapping[str, int]:
         return {id_: doc for doc, id_ in reversed(self.layout.find(ids).items())}
@@ -112,8 +117,8 @@ class EngineSource:
         found: dict[StoredKey, Postings] = {}
         with refusals_explained():
             self.terms.prepare(texts)
-            found.update(self._all_of_texts(texts))
-            found.update(self._all_of_clauses(clauses))
+            found.update(self._all_of_texts(texts).items())
+            found.update(self._all_of_clauses(clauses).items())
             # After the terms, whose scores have shown most lengths.
             found.update(self.others([key for key in keys if key not in found]))
         return found
@@ -172,15 +177,11 @@ class EngineSource:
         return dict(zip(ordered, (postings for part in parts for postings in part), strict=True))
 
     def _all_of_clauses(self, keys: list[Clause]) -> dict[Clause, Postings]:
-        # How much a clause matches is not known until it is read.
+        # On a small index it is quicker to read a clause than to ask first how much it matches.
+        if self._is_large:
+            self._spend(count_matches(self.index, keys))
         batches = in_batches([int(self.shard_starts[-1])] * len(keys), _SCRIPTED_BATCH)
-
-        def read(batch: slice) -> list[Postings]:
-            found = self.clauses(keys[batch])
-            self._spend(sum(map(len, found)))
-            return found
-
-        parts = self.layout.limits.map(read, batches)
+        parts = self.layout.limits.map(lambda batch: self.clauses(keys[batch]), batches)
         return dict(zip(keys, (postings for part in parts for postings in part), strict=True))
 
     @property
@@ -193,7 +194,9 @@ class EngineSource:
         if total > MOST_POSTINGS:
             reason = f"over the {MOST_POSTINGS:,} that are kept in memory"
         elif total > MOST_WITHOUT_SCRIPTS and not self.layout.scriptable:
-            reason = "too many to read without scripts, which this index does not allow"
+            reason = "too many to read without scripts, which cannot be used on this index"
+            if max(documents.size for documents in self.layout.shards) > numbering.LARGEST_SCRIPTED:
+                reason = f"and a shard has over {numbering.LARGEST_SCRIPTED:,} documents"
         else:
             self._held = total
             return

@@ -76,8 +76,8 @@ class Terms:
             asked, docs = asked[order], self._layout.join(m.docs for m in by_shard)[order]
             pair = np.concatenate(pairs)[order]
 
-        distinct, pair = _factorize(pair)
-        kinds, kind = _factorize(asked.astype(np.int64) * len(distinct) + pair)
+        distinct, place = _factorize(pair)
+        kinds, kind = _factorize(asked.astype(np.int64) * len(distinct) + place)
         owner, pair = np.divmod(kinds, max(len(distinct), 1))
         freq, code = np.divmod(distinct[pair], 256)
         freq, length = freq.astype(np.float64), LENGTHS[code].astype(np.float64)
