@@ -1,6 +1,5 @@
 """What ranks beyond the text score."""
 
-
 import numpy as np
 import pytest
 from embedded.helpers import write_corpus

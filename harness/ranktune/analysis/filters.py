@@ -93,7 +93,7 @@ def _without_possessive(words: Words) -> Words:
 
 
 def _stemmer(definition: Definition) -> WordFilter:
-    language = definition.get("language", definition.get("name", "english")).lower()
+    language = str(definition.get("language", definition.get("name", "english"))).lower()
     if language == "possessive_english":
         return WordFilter("possessives", _without_possessive)
     stemmers = {"english": porter_stems, "porter": porter_stems, "indonesian": indonesian_stems}

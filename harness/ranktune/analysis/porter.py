@@ -2,7 +2,7 @@
 
 import re
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 _STEP_ONE = "(?:[yi](?:ed|ing)?s?|ies)$"
 _VOWEL_THEN_CONSONANT = re.compile("(?:[aeiou]|[^aeiou]y)[^aeiou]")

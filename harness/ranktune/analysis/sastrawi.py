@@ -13,7 +13,7 @@ def sastrawi_roots(options: Options, plain: Analyzer) -> dict[str, str]:
     """A root is its own root, which keeps the analyser's stemmer away from it."""
     if find_spec("Sastrawi") is None:
         raise InputError('--stems sastrawi needs an extra: pip install "ranktune[sastrawi]".')
-    from Sastrawi.Stemmer.StemmerFactory import StemmerFactory
+    from Sastrawi.Stemmer.StemmerFactory import StemmerFactory  # type: ignore[import-untyped]
 
     corpus = corpus_of(options)
     if corpus is None:

@@ -46,7 +46,7 @@ def _filters(recipe: Recipe, options: Options) -> dict[str, Definition]:
     from ranktune.analysis.sastrawi import sastrawi_roots
 
     plain = Analyzer(recipe.tokenizer, recipe.normalise)
-    filters = {each.get("language", each["type"]): each for each in recipe.normalise}
+    filters = {str(each.get("language", each["type"])): each for each in recipe.normalise}
     # Synonyms come before the stop list: after it, the engine refuses a rule with a stop word.
     if options.synonyms is not None:
         rules = wordlists.read_synonyms(options.synonyms, plain)

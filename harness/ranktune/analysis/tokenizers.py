@@ -50,7 +50,7 @@ TOKENIZERS: dict[str, Tokenizer] = {
 def _words_of_any_script(text: str) -> list[str]:
     """The library's own idea of a word takes in ² and ½, and leaves out ® and emoji."""
     word, unspaced = _patterns()
-    words = []
+    words: list[str] = []
     for joined, segments in groupby(split_word_bounds(text), lambda s: bool(unspaced.match(s))):
         run = list(segments)
         words += ["".join(run)] if joined else filter(word.match, run)

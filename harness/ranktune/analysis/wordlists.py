@@ -21,7 +21,10 @@ _ROOTS = ("root", "stem", "lemma", "kata dasar", "dasar", "akar")
 
 def read_stopwords(data: Any, plain: Analyzer) -> list[str]:
     """An entry that the tokeniser would split, such as "buku-buku", stops none of its parts."""
-    return sorted({tokens[0] for tokens in _entries(data, plain) if len(tokens) == 1})
+    words = sorted({tokens[0] for tokens in _entries(data, plain) if len(tokens) == 1})
+    if not words:
+        say(f"{name_of(data)} holds no stop words, so none are dropped.")
+    return words
 
 
 def read_vocabulary(data: Any, plain: Analyzer) -> list[str]:
@@ -55,7 +58,7 @@ def read_stems(data: Any, plain: Analyzer) -> dict[str, str]:
 def read_synonyms(data: Any, plain: Analyzer) -> list[str]:
     rules = []
     for number, line in read_lines(data) if is_path(data) else enumerate(data, 1):
-        if (rule := line.strip()).strip(",") and not rule.startswith("#"):
+        if (rule := " ".join(line.split())).strip(",") and not rule.startswith("#"):
             try:
                 rules.append(_tidied(rule, plain))
             except InputError as error:
@@ -80,6 +83,8 @@ def _tidied(rule: str, plain: Analyzer) -> str:
 def _entries(data: Any, plain: Analyzer) -> Iterator[list[str]]:
     for place, cells in read_rows(data):
         words = " ".join(cells).split()
+        if words[0].startswith("#") and plain.tokenizer != "whitespace":
+            continue
         if len(words) > 1:
             shown = quoted(" ".join(words))
             raise InputError(f"{place}: {shown} is more than one word. Write one on each line.")

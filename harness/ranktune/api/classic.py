@@ -64,8 +64,9 @@ def classic_ranking(options: Options, schema: Schema, fields: Sequence[str]) -> 
         page["sort"] = Order(schema.aliases.get(field, field), greatest=order == "desc")
     if options.model in WEIGHTINGS:
         return VectorRanking(name, names, WEIGHTINGS[options.model], **page)
-    kinds = dict(zip(_BOOLEAN_MODELS, (BooleanRanking, RankedBoolean, PNorm), strict=True))
-    return kinds[options.model](name, names, schema, **page)
+    if options.model == "boolean":
+        return BooleanRanking(name, names, schema, **page)
+    return (PNorm if options.model == "pnorm" else RankedBoolean)(name, names, schema, **page)
 
 
 def with_rewriting(ranking: "Ranking", options: Options) -> "Ranking":

@@ -1,16 +1,17 @@
 """`ranktune inspect`: the pipeline step by step, term statistics, and the weight matrix."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ranktune.cli.shared import print_json, shared_options
+from ranktune.cli.shared import Command, print_json, shared_options
 
 _DOCUMENTS = ("--collection", "--corpus", "--id_field", "index")
 
 
-def _top(default: int) -> Any:
+def _top(default: int) -> Callable[[Command], Command]:
     return click.option(
         "--top",
         type=click.IntRange(min=1),

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import numpy as np
-import re2
+import re2  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from ranktune.errors import InputError

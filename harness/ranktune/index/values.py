@@ -35,7 +35,7 @@ def values_at(value: Any, path: str) -> list[Any]:
 
 
 def texts_at(document: Mapping[str, Any], paths: tuple[str, ...]) -> list[str]:
-    texts = []
+    texts: list[str] = []
     for path in paths:
         value = document.get(path)
         texts += [value] if type(value) is str else map(as_text, values_at(document, path))

@@ -50,6 +50,9 @@ class PlainRanking(ABC):
     def export(self, setting: Setting) -> str | None:
         return None
 
+    def write_back(self, setting: Setting) -> str | None:
+        return None
+
     def embedded(self, source: Source) -> EmbeddedIndex:
         if not isinstance(source, EmbeddedIndex):
             raise no_engine_form(self.name)
