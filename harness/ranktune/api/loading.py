@@ -11,8 +11,9 @@ from ranktune.api.classic import needs_embedded, with_pagerank
 from ranktune.collection.loading import corpus_of
 from ranktune.collection.profile import profile
 from ranktune.config import build_options
+from ranktune.engine.bulk import fill
 from ranktune.engine.connect import connect
-from ranktune.engine.lasting import build_index
+from ranktune.engine.lasting import lasting_index
 from ranktune.engine.scratch import PREFIX
 from ranktune.errors import InputError
 from ranktune.options import Options
@@ -50,7 +51,8 @@ def load(collection: Any = None, *, index: str | None = None, **given: Any) -> L
     count = profile(corpus).count
     with connect(options, lasting=True) as engine:
         blueprint = for_corpus(options, corpus, engine)
-        build_index(engine, name, blueprint.body, corpus, count)
+        with lasting_index(engine, name, blueprint.body):
+            fill(engine, name, corpus, count)
     return Loaded(engine.url, name, count, blueprint.fields)
 
 

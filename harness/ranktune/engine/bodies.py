@@ -12,7 +12,8 @@ METADATA_FIELDS = frozenset(
 """These belong to the engine, which refuses a document or a mapping that holds one."""
 # What the engine records about one particular index, and what ties an index to its surroundings.
 _NOT_PORTABLE = (
-    *("uuid", "version", "creation_date", "provided_name", "history", "resize", "routing"),
+    *("uuid", "version", "creation_date", "provided_name", "history", "resize"),
+    "routing.allocation.initial_recovery",
     *("blocks", "verified_before_close", "verified_read_only", "frozen", "remote_store"),
     *("replication", "shrink", "downsample", "store.snapshot", "searchable_snapshot"),
 )

@@ -44,8 +44,8 @@ def create_index(engine: Engine, name: str, body: Json, settings: Json) -> None:
         }:
             raise
         raise InputError(
-            f"{engine.description} refuses the index: {error.reason}. "
-            "Check the name, --analyzer and --mapping."
+            f"{engine.description} refuses the index's definition: {error.reason}. "
+            "Mend the analyser, similarity or mapping that it names."
         ) from error
     if not created.get("shards_acknowledged", True):
         raise EngineError(f"The shards of {name} did not start. Check the cluster's disk space.")

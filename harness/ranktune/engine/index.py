@@ -137,7 +137,7 @@ def open_index(
     if closed := [concrete for concrete, about in described.items() if is_closed(about)]:
         raise EngineError(f"The index {closed[0]} is closed. Open it: POST /{closed[0]}/_open")
     if any(LOADING in about["mappings"].get("_meta", ()) for about in described.values()):
-        raise InputError(f"{name} is not whole. Let ranktune load finish, or run it again.")
+        raise InputError(f"{name} is not whole. Wait for the run that fills it, or run that again.")
     bodies = {concrete: portable(about) for concrete, about in described.items()}
     index = EngineIndex(engine, name, bodies, url_params)
     index.view.freeze()

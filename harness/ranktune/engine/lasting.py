@@ -1,25 +1,26 @@
 """An index for the user to keep: whole and with no mark of ours, or not there at all."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from ranktune.collection.types import Corpus
 from ranktune.engine.bodies import Json, flat_settings
-from ranktune.engine.bulk import create_index, fill, loading_settings
+from ranktune.engine.bulk import create_index, loading_settings
 from ranktune.engine.client import Engine, path_of
 from ranktune.engine.failures import RefusedError
-from ranktune.engine.owner import LOADING, is_abandoned, own_mark
-from ranktune.engine.scratch import delete_index
+from ranktune.engine.owner import LOADING, own_mark
+from ranktune.engine.scratch import delete_index, remove_abandoned
 from ranktune.errors import EngineError, InputError
 
 
-def build_index(engine: Engine, name: str, body: Json, corpus: Corpus, total: int) -> None:
-    if (meta := _meta_of(engine, name)) is not None:
-        if not is_abandoned(meta.get(LOADING), name):
-            raise InputError(
-                f'{engine.url} has an index "{name}" already, and load never replaces one. '
-                "Choose another name with --index, or delete that one yourself."
-            )
-        delete_index(engine, name)
+@contextmanager
+def lasting_index(engine: Engine, name: str, body: Json) -> Iterator[None]:
+    """A new index for the block to fill. Until the block ends it is marked as unfinished."""
+    remove_abandoned(engine, name, LOADING)
+    if _meta_of(engine, name) is not None:
+        raise InputError(
+            f'{engine.url} has an index "{name}" already, and ranktune never replaces one. '
+            "Choose another name with --index, or delete that one yourself."
+        )
     settings, mappings = flat_settings(body.get("settings", {})), body.get("mappings", {})
     mark, hurried = own_mark(name), loading_settings(engine)
     marked = {"settings": settings, "mappings": {**mappings, "_meta": {LOADING: mark}}}
@@ -29,7 +30,7 @@ def build_index(engine: Engine, name: str, body: Json, corpus: Corpus, total: in
         except RefusedError:
             if not _is_marked(engine, name, mark):  # Else it is ours, from a request sent twice.
                 raise
-        fill(engine, name, corpus, total)
+        yield
         if hurried:
             usual = {key: settings.get(key) for key in hurried}
             engine.request("PUT", path_of(name, "_settings"), usual)

@@ -4,7 +4,8 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from ranktune.collection.text import read_json
+from ranktune.collection.detection import CONSOLE_LINE
+from ranktune.collection.text import parse_json, read_text
 from ranktune.engine.bodies import Json, portable
 from ranktune.errors import InputError
 
@@ -16,7 +17,7 @@ def read_mapping(data: Any) -> Json:
     """The body itself, its mappings alone, an index template, or the answer to `GET index`."""
     given = isinstance(data, Mapping)
     place = "The mapping" if given else str(data)
-    body = copy.deepcopy(dict(data)) if given else read_json(data)
+    body = copy.deepcopy(dict(data)) if given else _read(data)
     if isinstance(body, dict):
         if "index_patterns" in body:
             body = body.get("template") or {part: body[part] for part in _PARTS & body.keys()}
@@ -38,6 +39,12 @@ def read_mapping(data: Any) -> Json:
     if not isinstance(templates, list) or not all(map(_is_named_template, templates)):
         raise InputError(f'{place}: "dynamic_templates" must be a list of {{"name": {{...}}}}.')
     return body | portable({**body, "mappings": mappings})
+
+
+def _read(path: Any) -> Any:
+    text = read_text(path)
+    start = console.end() if (console := CONSOLE_LINE.match(text)) else 0
+    return parse_json(text[start:], path, text.count("\n", 0, start) + 1)
 
 
 def _only_value(table: Json, keys: set[str]) -> Json:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import psutil
 
 LOADING = "ranktune_loading"
-"""The key in `_meta` that marks an index while `load` fills it."""
+"""The key in `_meta` that marks an index while `load` or `apply` fills it."""
 
 
 class Owner(NamedTuple):

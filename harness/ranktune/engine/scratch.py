@@ -17,8 +17,9 @@ from ranktune.errors import EngineError
 from ranktune.progress import say
 
 PREFIX = "ranktune-scratch-"
-# A scratch index joins no lifecycle of the user's, and has no replica to disagree with.
-_NOT_FOR_SCRATCH = ("lifecycle", "plugins", "opendistro", "blocks", "auto_expand_replicas")
+# A scratch index joins no lifecycle of the user's, waits for no node of theirs, and has no replica.
+_NOT_FOR_SCRATCH = ("lifecycle", "plugins", "opendistro", "routing", "auto_expand_replicas")
+_MARK = "ranktune"
 _CLEANING_RETRIES = 4
 
 
@@ -39,13 +40,13 @@ def scratch_index(
 
 @contextmanager
 def empty_scratch(engine: Engine, body: Json, run: str | None = None) -> Iterator[str]:
-    remove_abandoned(engine)
+    remove_abandoned(engine, f"{PREFIX}*", _MARK)
     run = run or secrets.token_hex(8)
     name = PREFIX + run
     # No aliases: one in the user's body would put these documents into their live searches.
     marked = {
         "settings": without(flat_settings(body.get("settings", {})), _NOT_FOR_SCRATCH),
-        "mappings": {**body.get("mappings", {}), "_meta": {"ranktune": own_mark(run)}},
+        "mappings": {**body.get("mappings", {}), "_meta": {_MARK: own_mark(run)}},
     }
     alone = {} if engine.serverless else {"index.number_of_replicas": 0}
     try:
@@ -61,12 +62,14 @@ def empty_scratch(engine: Engine, body: Json, run: str | None = None) -> Iterato
         delete_index(engine, name)
 
 
-def remove_abandoned(engine: Engine) -> None:
-    """Delete the scratch indices of runs that were killed."""
-    params = {"expand_wildcards": "all", "filter_path": "error,*.mappings._meta.ranktune"}
+def remove_abandoned(engine: Engine, pattern: str, mark_key: str) -> None:
+    """Delete the indices under a name or pattern that bear the mark of a killed run."""
+    params = {"expand_wildcards": "all", "filter_path": f"error,*.mappings._meta.{mark_key}"}
     with suppress(RefusedError):
-        for name, about in engine.request("GET", f"/{PREFIX}*/_mapping", None, params).items():
-            if is_abandoned(about["mappings"]["_meta"]["ranktune"], name.removeprefix(PREFIX)):
+        for name, about in engine.request(
+            "GET", path_of(pattern, "_mapping"), None, params
+        ).items():
+            if is_abandoned(about["mappings"]["_meta"][mark_key], name.removeprefix(PREFIX)):
                 cancel_reindexing(engine, name)
                 delete_index(engine, name)
 

@@ -36,8 +36,13 @@ class View:
     def freeze(self) -> None:
         chosen = {k: v for k, v in self._url_params.items() if k in _CHOOSE_SHARDS}
         path = path_of(self._name, "_pit" if self._elastic else "_search/point_in_time")
+        # By default OpenSearch leaves out a shard that is down, and no later search says so.
+        strict = {} if self._elastic else {"allow_partial_pit_creation": False}
+        params = {**chosen, **strict, "keep_alive": _KEEP_ALIVE}
         try:
-            opened = self._engine.request("POST", path, None, {**chosen, "keep_alive": _KEEP_ALIVE})
+            opened = self._engine.limits.retrying(
+                lambda: self._whole(self._engine.attempt("POST", path, None, params))
+            )
         except RefusedError as error:
             # The same copy of each shard every time, since replicas differ in their statistics.
             self._url_params.setdefault("preference", "ranktune")

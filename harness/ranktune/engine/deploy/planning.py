@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from ranktune.engine.bodies import Json, portable
 from ranktune.engine.client import Engine
 from ranktune.engine.deploy.difference import rebuilt_body, redefinitions
-from ranktune.engine.deploy.steps import MoveAlias, Rebuild, Redefine, Step
+from ranktune.engine.deploy.steps import REBUILT, MoveAlias, Rebuild, Redefine, Step
 from ranktune.engine.index import describe, is_closed
 from ranktune.engine.reindexing import check_copyable
 from ranktune.errors import InputError
@@ -63,7 +63,7 @@ def _rebuilding(
         )
     ((source, about),) = described.items()
     check_copyable(source, about)
-    target = f"{name.strip('*')}-tuned-{datetime.now(UTC):%Y%m%d-%H%M%S}"
+    target = f"{name.strip('*')}{REBUILT}{datetime.now(UTC):%Y%m%d-%H%M%S}"
     steps: list[Step] = [Rebuild(source, target, rebuilt_body(live, wanted))]
     if name in about.get("aliases", {}):
         steps.append(MoveAlias(name, source, target, about["aliases"][name]))

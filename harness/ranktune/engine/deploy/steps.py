@@ -5,16 +5,19 @@ from typing import Any
 import msgspec
 
 from ranktune.engine.bodies import Json, flat_settings, similarity_update, updated
-from ranktune.engine.bulk import create_index
 from ranktune.engine.client import Engine, path_of
 from ranktune.engine.failures import RefusedError
 from ranktune.engine.index import describe
+from ranktune.engine.lasting import lasting_index
+from ranktune.engine.owner import LOADING
 from ranktune.engine.reindexing import reindex, reindex_body
 from ranktune.engine.reopening import Request, reopening_requests, update_static_settings
 from ranktune.engine.room import check_room
-from ranktune.engine.scratch import delete_index, empty_scratch
+from ranktune.engine.scratch import empty_scratch, remove_abandoned
 from ranktune.errors import EngineError
 
+REBUILT = "-tuned-"
+"""What stands between the old name and the time in a rebuilt index's name."""
 _FINAL_PIPELINE = "index.final_pipeline"
 
 
@@ -89,11 +92,11 @@ class Rebuild(msgspec.Struct, tag="rebuild"):
         return None
 
     def run(self, engine: Engine) -> None:
+        remove_abandoned(engine, f"*{REBUILT}*", LOADING)
         check_room(engine, self.source, replicas=True)
         creation, _, *finishing = self.requests(engine)
         writes = self._writes(engine)
-        create_index(engine, self.target, creation.body, {})
-        try:
+        with lasting_index(engine, self.target, creation.body):
             engine.request("POST", path_of(self.source, "_refresh"))
             reindex(engine, self.source, self.target)
             for request in finishing:
@@ -103,9 +106,6 @@ class Rebuild(msgspec.Struct, tag="rebuild"):
                     f"{self.source} was written to while it was copied, so the copy was dropped "
                     "and nothing has changed. Pause the writers and run it again."
                 )
-        except BaseException:
-            delete_index(engine, self.target)
-            raise
 
     def _writes(self, engine: Engine) -> dict[str, int]:
         """Each shard's last sequence number, which every write and deletion raises."""

@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any, cast
+from urllib.parse import urlsplit
 
-import docker
 from docker.errors import DockerException, NotFound
 from testcontainers.core.config import testcontainers_config
 from testcontainers.core.container import DockerContainer
 
+import docker
 from ranktune.engine.launch.readiness import SETTINGS, wait_until_ready
 from ranktune.engine.launch.records import Record, recorded
 from ranktune.errors import EngineError
@@ -21,22 +22,21 @@ _HEAP = "-Xms1g -Xmx1g"
 # Each product ignores the other's variables, so the image need not be recognised.
 _ENVIRONMENT = SETTINGS | {
     "ES_SETTING_XPACK_SECURITY_ENABLED": "false",
-    "ES_JAVA_OPTS": os.environ.get("ES_JAVA_OPTS", _HEAP),
     "DISABLE_SECURITY_PLUGIN": "true",
     "DISABLE_INSTALL_DEMO_CONFIG": "true",
-    "OPENSEARCH_JAVA_OPTS": os.environ.get("OPENSEARCH_JAVA_OPTS", _HEAP),
 }
 
 
 @contextmanager
 def container_engine(image: str | None) -> Iterator[Record]:
     image = image or DEFAULT_IMAGE
+    java = {name: os.environ.get(name, _HEAP) for name in ("ES_JAVA_OPTS", "OPENSEARCH_JAVA_OPTS")}
     try:
-        container = DockerContainer(image, env=dict(_ENVIRONMENT))
+        container = DockerContainer(image, env=_ENVIRONMENT | java)
     except DockerException as error:
         raise EngineError("No Docker daemon answers. Start one, or use --engine local.") from error
     with closing(container.get_docker_client().client) as client:
-        if client.api.base_url.startswith("http+docker://ssh") or not _is_near(client.api.base_url):
+        if not _is_near(client.api.base_url):
             raise EngineError("The Docker daemon is on another machine. Use --engine local.")
         with recorded("docker", image) as record:
             record.docker_host = os.environ.get("DOCKER_HOST")
@@ -63,9 +63,7 @@ def remove_container(record: Record) -> None:
 
 def _is_near(base_url: str) -> bool:
     """Loopback is the daemon's own, so a port published there is of use only on its machine."""
-    return base_url.startswith("http+docker://") or any(
-        f"//{host}:" in base_url for host in ("localhost", "127.0.0.1", "[::1]")
-    )
+    return urlsplit(base_url).hostname in ("localhost", "localnpipe", "127.0.0.1", "::1")
 
 
 def _start(container: DockerContainer, image: str) -> str:

@@ -39,11 +39,11 @@ def local_engine(version: str) -> Iterator[Record]:
         folder = (ground if usable else _OPEN_GROUND) / record.name
         record.folder = str(folder)
         record.save()
-        with _launched(prefix, folder, record.name) as process:
+        with launched(prefix, folder, SETTINGS | {"cluster.name": record.name}) as process:
             with task(f"Starting OpenSearch {version}"):
                 record.url = wait_until_ready(
                     f"OpenSearch {version}",
-                    lambda: _url(folder),
+                    lambda: url_of(folder),
                     lambda: process.poll() is None,
                     lambda: (folder / "output").read_text(errors="replace"),
                 )
@@ -53,7 +53,7 @@ def local_engine(version: str) -> Iterator[Record]:
                 process.release()
 
 
-def _launched(prefix: Path, folder: Path, name: str) -> Tethered:
+def launched(prefix: Path, folder: Path, cluster: dict[str, str]) -> Tethered:
     folder.mkdir(mode=0o700)
     (folder / "tmp").mkdir()
     shutil.copytree(prefix / HOME / "config", folder / "config")
@@ -64,17 +64,17 @@ def _launched(prefix: Path, folder: Path, name: str) -> Tethered:
         identity = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []}
         own_files = list(folder.rglob("*"))
         if not _engine_can_enter(prefix):
-            prefix = shutil.copytree(prefix, folder / "prefix", True, copy_function=_link)
+            prefix = shutil.copytree(prefix, folder / "prefix", True, copy_function=link_or_copy)
         for path in (*own_files, folder):
             os.chown(path, _NOBODY, _NOBODY)
-    settings = SETTINGS | {
-        "cluster.name": name,
+    settings = {
         "network.host": "127.0.0.1",
         "http.port": 0,
         "transport.port": 0,
         "node.portsfile": "true",
         "path.data": folder / "data",
         "path.logs": folder / "logs",
+        **cluster,
     }
     command = [prefix / HOME / "bin" / "opensearch", *(f"-E{k}={v}" for k, v in settings.items())]
     with (folder / "output").open("wb") as log:
@@ -108,13 +108,13 @@ def _engine_can_enter(folder: Path) -> bool:
     return os.geteuid() != 0 or all(step.stat().st_mode & stat.S_IXOTH for step in steps)
 
 
-def _link(source: str, target: str) -> None:
+def link_or_copy(source: str, target: str) -> None:
     try:
         os.link(source, target)
     except OSError:
         shutil.copy2(source, target)
 
 
-def _url(folder: Path) -> str | None:
+def url_of(folder: Path) -> str | None:
     ports = folder / "logs" / "http.ports"
     return f"http://{ports.read_text().split()[0]}" if ports.exists() else None
