@@ -39,15 +39,16 @@ def check_limits(options: Options, collection: Collection) -> None:
 def choose(session: Session) -> Iterator[Choice]:
     test = read_test_set(session.options, session.collection)
     with ExitStack() as stack:
-        if session.options.auto:
+        before, space, trials, evaluator = _prepared(session, stack)
+        if session.options.auto and evaluator.method == "replay":
             from ranktune.api.auto import choose_structure
 
             choice = choose_structure(session, stack)
-            before, after = session, choice.session
         else:
-            before, space, trials, evaluator = _prepared(session, stack)
-            choice, after = _swept(before, space, trials, evaluator), before
-        yield with_final_test(choice, before, after, test) if test else choice
+            choice = _swept(before, space, trials, evaluator)
+            if session.options.auto:
+                choice.notes.append("--auto needs the exact replay, so only the knobs were swept.")
+        yield with_final_test(choice, before, test) if test else choice
 
 
 def _prepared(session: Session, stack: ExitStack) -> tuple[Session, Space, Settings, Evaluator]:

@@ -39,9 +39,10 @@ def read_test_set(options: Options, tuning: Collection) -> Collection | None:
     return replace(tuning, queries=unseen, judgments=test.judgments)
 
 
-def with_final_test(choice: Choice, before: Session, after: Session, test: Collection) -> Choice:
+def with_final_test(choice: Choice, before: Session, test: Collection) -> Choice:
     """A test that shows a loss overrules `adopt`."""
-    old, new = _values(before, before.baseline, test), _values(after, choice.setting, test)
+    old = _values(before, before.baseline, test)
+    new = _values(choice.session, choice.setting, test)
     paired = paired_test(new - old, traffic(test.queries))
     figures: dict[str, Any] = {
         "queries": len(test.queries),

@@ -22,6 +22,8 @@ DEFAULT_SIZE = 20_000
 """A default grid with more settings than this is sampled."""
 COSTS: tuple[Cost, ...] = get_args(Cost)
 """From the cheapest change to the dearest."""
+STRUCTURE_NAMES = ("analyzer", "stopwords", "model", "query_type", "fields", "minimum_should_match")
+"""What `--auto` varies besides knobs."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,8 @@ def is_allowed(cost: Cost, options: Options) -> bool:
 
 
 def _check_options(knobs: Mapping[str, Knob], options: Options) -> None:
-    for flag, names in (("--sweep", options.sweep), ("--freeze", options.freeze)):
+    frozen = [name for name in options.freeze if not (options.auto and name in STRUCTURE_NAMES)]
+    for flag, names in (("--sweep", options.sweep), ("--freeze", frozen)):
         for name in names:
             if name not in knobs:
                 raise InputError(f'{flag}: there is no knob "{name}". {suggest(name, knobs)}')

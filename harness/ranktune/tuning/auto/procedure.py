@@ -4,7 +4,7 @@ The pool is drawn before any judgment is read, and each later step of a training
 set's queries alone. So its choice can be scored on the queries that it leaves out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Protocol
 
@@ -16,9 +16,12 @@ from ranktune.tuning.auto.bagging import bagged_choices
 from ranktune.tuning.folds import ALL, Folds
 from ranktune.tuning.sums import gains_of
 
-Changes = tuple[tuple[str, Scalar], ...]
+Change = tuple[str, Scalar]
+Changes = tuple[Change, ...]
 """A candidate: each thing in which it differs from the baseline, sorted by name."""
 NO_CHANGE: Changes = ()
+NOTHING = 0.0005
+"""A change that adds less would show as +0.000, and is not worth deploying."""
 
 
 class Bench(Protocol):
@@ -49,6 +52,10 @@ def choose_for_each_set(
     return choices
 
 
+def spelled(changes: Iterable[Change]) -> str:
+    return ", ".join(f"{n}={v if isinstance(v, str) else format(v, 'g')}" for n, v in changes)
+
+
 def _drop_one_change(
     bench: Bench, choices: list[list[Changes]], unsettled: list[tuple[int, int]], folds: Folds
 ) -> list[tuple[int, int]]:
@@ -64,7 +71,8 @@ def _drop_one_change(
         if (choice := choices[contest][kept]) == NO_CHANGE:
             continue
         own = column[choice]
-        no_loss = (mean[kept] >= mean[kept, own]) | (penalised[kept] >= penalised[kept, own])
+        no_loss = mean[kept] > mean[kept, own] - NOTHING
+        no_loss |= penalised[kept] >= penalised[kept, own]
         options = np.array([column[each] for each in simpler[choice]])
         if len(options := options[no_loss[options] & eligible[kept, options]]):
             choices[contest][kept] = needed[options[penalised[kept, options].argmax()]]
