@@ -10,6 +10,7 @@ from .api.initialising import init as init
 from .api.inspecting import inspect_terms as inspect_terms
 from .api.inspecting import inspect_tokens as inspect_tokens
 from .api.inspecting import inspect_weights as inspect_weights
+from .api.lab import open_lab as open_lab
 from .api.linting import convert_qrels as convert_qrels
 from .api.linting import lint_qrels as lint_qrels
 from .api.loading import load as load

@@ -106,8 +106,10 @@ def _weigh_ties(ruling: Ruling, before: Side, after: Side, choice: Choice) -> No
     old, new = before.summary.deciding, after.summary.deciding
     if ruling.verdict != "adopt" or old is None or new is None:
         return
-    by_luck = (new.values - new.tie_neutral) - (old.values - old.tie_neutral)
-    on_ties = mean_of(by_luck, before.summary.queries)
+    # The gain has to survive ties that fall at random, and ties that fall badly on both sides.
+    sure_gains = (new.tie_neutral - old.tie_neutral, new.worst - old.worst)
+    queries = before.summary.queries
+    on_ties = max(mean_of(new.values - old.values - gain, queries) for gain in sure_gains)
     if on_ties >= choice.held_out.ci[0]:
         ruling.verdict = "keep"
         ruling.reason = (
