@@ -23,7 +23,7 @@ from ranktune.evaluation.measures import parse_measures
 from ranktune.index.source import Source
 from ranktune.options import Options
 from ranktune.progress import say, stage
-from ranktune.scoring.evidence import Evidence
+from ranktune.scoring.evidence import BorrowedEvidence, Evidence
 from ranktune.scoring.ordering import name_hits, rank
 from ranktune.scoring.settings import Case
 from ranktune.scoring.tree import Plan
@@ -55,9 +55,13 @@ class Session:
     def source(self) -> Source:
         return self.holding.source
 
-    @property
+    @cached_property
     def evidence(self) -> Evidence:
-        return self.holding.evidence
+        index = self.index
+        if index is None or not index.owned:
+            return self.holding.evidence
+        similarities = self.ranking.similarities(self.baseline)
+        return BorrowedEvidence(self.holding.evidence, lambda: index.set_similarities(similarities))
 
     @cached_property
     def replayer(self) -> "ReplayEvaluator":

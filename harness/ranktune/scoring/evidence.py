@@ -1,8 +1,8 @@
 """The postings that plans need, read from a source once and kept."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 
-from ranktune.index.keys import Derived, Key
+from ranktune.index.keys import Clause, Derived, Key, StoredKey
 from ranktune.index.postings import Postings
 from ranktune.index.source import Source
 from ranktune.scoring.tree import Plan
@@ -32,4 +32,24 @@ class Evidence:
                 inputs = [self._postings[needed] for needed in key.inputs()]
                 self._postings[key] = key.derive(inputs, self.source.shard_starts)
         elif stored:
-            self._postings.update(self.source.postings(stored).items())
+            self._postings.update(self._fetch(stored).items())
+
+    def _fetch(self, keys: list[StoredKey]) -> Mapping[StoredKey, Postings]:
+        return self.source.postings(keys)
+
+
+class BorrowedEvidence(Evidence):
+    """Shares another's postings, except scores read from the engine: those follow a similarity."""
+
+    def __init__(self, lender: Evidence, set_similarity: Callable[[], None]) -> None:
+        super().__init__(lender.source)
+        self._lender, self._set_similarity = lender, set_similarity
+
+    def _fetch(self, keys: list[StoredKey]) -> Mapping[StoredKey, Postings]:
+        scored = [key for key in keys if isinstance(key, Clause) and key.scored]
+        own: Mapping[StoredKey, Postings] = {}
+        if scored:
+            self._set_similarity()
+            own = self.source.postings(scored)
+        self._lender.read(key for key in keys if key not in own)
+        return {key: own[key] if key in own else self._lender[key] for key in keys}
