@@ -27,7 +27,7 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install
-        run: python -m pip install --editable ".[test]"
+        run: python -m pip install --constraint constraints.txt --editable ".[dev]"
       - name: Start Elasticsearch
         run: docker compose up --wait
       - name: Test against it, and start the same image through ranktune

@@ -1,10 +1,13 @@
 import itertools
+import json
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from engine.processes import eventually
 from engine.proxy import BUSY, CUT, once_each, proxy, with_failed_shard
+from ranktune.engine import snapshot
 from ranktune.engine.connect import connect
 from ranktune.engine.failures import RejectedQueryError
 from ranktune.engine.index import open_index
@@ -110,6 +113,15 @@ def test_the_view_ignores_later_writes(engine, shop):
         assert "new" in [hit.id for hit in later.search([SEARCH], 50)[0]]
 
 
+def test_the_view_outlives_a_long_sweep(engine, shop, monkeypatch):
+    monkeypatch.setattr(snapshot, "_RENEWAL_SECONDS", 0.01)
+    with proxy(engine.url) as recorder, connect(Options(engine=recorder.url)) as near:
+        index = open_index(near, shop)
+        renewal = eventually(lambda: [call for call in recorder.calls if call.searches], 30)[0]
+        index.close()
+    assert json.loads(renewal.body)["pit"] == {"id": index.view.pit, "keep_alive": "5m"}
+
+
 def test_without_a_point_in_time_searches_keep_to_one_copy(engine, shop):
     def forbid(call):
         return (403, {"error": "no"}) if re.search("_pit|point_in", call.path) else call.forward()
@@ -160,11 +172,9 @@ def test_requests_in_flight_are_bounded(engine, shop):
     [("POST", "_close"), ("PUT", "_settings"), ("DELETE", ""), ("POST", "_doc/_search")],
 )
 def test_a_write_to_a_users_index_is_never_sent(engine, shop, method, endpoint):
-    with (
-        open_index(engine, shop) as index,
-        pytest.raises(EngineError, match="only ever read"),
-    ):
-        index.request(method, endpoint)
+    with open_index(engine, shop) as index:
+        with pytest.raises(EngineError, match="only ever read"):
+            index.request(method, endpoint)
         with pytest.raises(EngineError, match="your index"):
             index.set_similarities({"default": {"type": "BM25", "k1": 2}})
 

@@ -65,6 +65,25 @@ def failure(place: str, status: int, error: Any) -> EngineError:
     return RefusedError(message, status, kinds, reason)
 
 
+def whole_answer(place: str, answer: Any) -> dict[str, Any]:
+    """A search's answer, if every shard took part in it to the end."""
+    if not isinstance(answer, dict):
+        raise TransientError(f"{place} gave an answer that is not JSON.")
+    if "error" in answer:
+        raise failure(place, answer.get("status", 500), answer["error"])
+    if answer.get("timed_out"):
+        raise TransientError(f"{place} timed out. Raise or remove the search's timeout.")
+    shards = answer.get("_shards", {})
+    # A shard with no live copy counts as neither successful nor failed.
+    missing = max(shards.get("failed", 0), shards.get("total", 0) - shards.get("successful", 0))
+    if missing:
+        raise TransientError(
+            f"{place} was partial: {missing} of {shards.get('total')} shards did not answer "
+            f"({reason_of(shards.get('failures'))}). Check the cluster's health."
+        )
+    return answer
+
+
 def reason_of(error: Any) -> str:
     """The reasons from the outermost to the root, each said once."""
     reasons: list[str] = []

@@ -126,7 +126,7 @@ class EngineIndex:
                 if error.status != 400:
                     raise
                 raise InputError(f"The engine refuses the similarity: {error.reason}.") from error
-            self.bodies = {name: updated(body, update) for name, body in self.bodies.items()}
+            self.bodies |= {name: updated(body, update) for name, body in self.bodies.items()}
 
 
 def open_index(

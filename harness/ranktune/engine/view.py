@@ -1,24 +1,20 @@
 """One consistent view of an index, and searches of it that are whole or an error."""
 
 import copy
-import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import orjson
 
+from ranktune.engine.bodies import Json
 from ranktune.engine.client import Engine, Params, path_of
-from ranktune.engine.failures import RefusedError, TransientError, failure, reason_of
-from ranktune.errors import EngineError
+from ranktune.engine.failures import RefusedError, TransientError, whole_answer
+from ranktune.engine.snapshot import PointInTime
 from ranktune.progress import say
 
-Json = dict[str, Any]
-_KEEP_ALIVE = "5m"
-_RENEWAL_SECONDS = 60
 _CHOOSE_SHARDS = ("preference", "routing", "expand_wildcards")
 _FIT_A_BATCH = {*_CHOOSE_SHARDS, "search_type", "request_cache"}
-_STATUS = ("status", "error", "timed_out", "_shards.failed", "_shards.failures")
+_STATUS = ("status", "pit_id", "error", "timed_out", "_shards.failed", "_shards.failures")
 _COUNTS = ("_shards.total", "_shards.successful")
 
 
@@ -29,28 +25,22 @@ class View:
         self._engine = engine
         self._name = name
         self._url_params = dict(url_params)
-        self._elastic = engine.dialect.product == "elasticsearch"
-        self._closed = threading.Event()
-        self.pit: str | None = None
+        self._moment: PointInTime | None = None
+
+    @property
+    def pit(self) -> str | None:
+        return self._moment.id if self._moment else None
 
     def freeze(self) -> None:
         chosen = {k: v for k, v in self._url_params.items() if k in _CHOOSE_SHARDS}
-        path = path_of(self._name, "_pit" if self._elastic else "_search/point_in_time")
-        # By default OpenSearch leaves out a shard that is down, and no later search says so.
-        strict = {} if self._elastic else {"allow_partial_pit_creation": False}
-        params = {**chosen, **strict, "keep_alive": _KEEP_ALIVE}
         try:
-            opened = self._engine.limits.retrying(
-                lambda: self._whole(self._engine.attempt("POST", path, None, params))
-            )
+            self._moment = PointInTime(self._engine, self._name, chosen)
         except RefusedError as error:
             # The same copy of each shard every time, since replicas differ in their statistics.
             self._url_params.setdefault("preference", "ranktune")
             say(f"No point in time ({error.reason}), so writes to {self._name} may move scores.")
-            return
-        self.pit = opened["id" if self._elastic else "pit_id"]
-        self._url_params = {k: v for k, v in self._url_params.items() if k not in chosen}
-        threading.Thread(target=self._renew, daemon=True).start()
+        else:
+            self._url_params = {k: v for k, v in self._url_params.items() if k not in chosen}
 
     def plain(self) -> "View":
         plain = copy.copy(self)
@@ -58,14 +48,8 @@ class View:
         return plain
 
     def close(self) -> None:
-        self._closed.set()
-        pit, self.pit = self.pit, None
-        if pit:
-            with suppress(EngineError):  # It expires by itself.
-                if self._elastic:
-                    self._engine.attempt("DELETE", "/_pit", {"id": pit})
-                else:
-                    self._engine.attempt("DELETE", "/_search/point_in_time", {"pit_id": [pit]})
+        if self._moment:
+            self._moment.close()
 
     def one(self, body: Json, keep: Sequence[str] = (), params: Params = None) -> Json:
         """One `_search`. `keep` names the parts of the answer to send, as in `filter_path`."""
@@ -129,30 +113,14 @@ class View:
         return responses
 
     def _pinned(self, body: Json) -> Json:
-        return {**body, "pit": {"id": self.pit, "keep_alive": _KEEP_ALIVE}} if self.pit else body
+        return self._moment.pin(body) if self._moment else body
 
     def _whole(self, answer: Json) -> Json:
         place = f"A search of {self._name} on {self._engine.url}"
-        if not isinstance(answer, dict):
-            raise TransientError(f"{place} gave an answer that is not JSON.")
-        if "error" in answer:
-            raise failure(place, answer.get("status", 500), answer["error"])
-        if answer.get("timed_out"):
-            raise TransientError(f"{place} timed out. Raise or remove the search's timeout.")
-        shards = answer.get("_shards", {})
-        # A shard with no live copy counts as neither successful nor failed.
-        missing = max(shards.get("failed", 0), shards.get("total", 0) - shards.get("successful", 0))
-        if missing:
-            raise TransientError(
-                f"{place} was partial: {missing} of {shards.get('total')} shards did not answer "
-                f"({reason_of(shards.get('failures'))}). Check the cluster's health."
-            )
-        return answer
-
-    def _renew(self) -> None:
-        while not self._closed.wait(_RENEWAL_SECONDS):
-            with suppress(EngineError):  # The next real search reports it.
-                self.one({"size": 0, "track_total_hits": False})
+        whole = whole_answer(place, answer)
+        if self._moment:
+            self._moment.follow(whole)
+        return whole
 
 
 def _filter(prefix: str, keep: Sequence[str]) -> dict[str, Any]:
