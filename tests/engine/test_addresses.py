@@ -145,7 +145,9 @@ def test_a_tune_over_tls_with_a_password(run, shop, engine, recipes, tls, monkey
 
 def test_a_secret_that_the_other_side_echoes_is_masked(deaf_url):
     def echo(call):
-        return 400, {"error": {"reason": f"{call.headers['authorization']} is ann:{PASSWORD}"}}
+        return 400, {
+            "error": {"line": 1, "reason": f"{call.headers['authorization']} is ann:{PASSWORD}"}
+        }
 
     with proxy(deaf_url, echo) as other, pytest.raises(EngineError) as caught:
         describe(other.url.replace("//", f"//ann:{PASSWORD}@"))

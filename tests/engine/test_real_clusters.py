@@ -119,7 +119,7 @@ def test_the_view_outlives_a_long_sweep(engine, shop, monkeypatch):
         index = open_index(near, shop)
         renewal = eventually(lambda: [call for call in recorder.calls if call.searches], 30)[0]
         index.close()
-    assert json.loads(renewal.body)["pit"] == {"id": index.view.pit, "keep_alive": "5m"}
+    assert json.loads(renewal.body)["pit"] == {"id": index.view.pit.id, "keep_alive": "5m"}
 
 
 def test_without_a_point_in_time_searches_keep_to_one_copy(engine, shop):

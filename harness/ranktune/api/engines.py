@@ -11,7 +11,7 @@ from ranktune.engine.launch.kept import kept_engine, suits
 from ranktune.engine.launch.records import kept_records, remove_abandoned_engines
 from ranktune.engine.launch.starting import started_engine
 from ranktune.engine.limits import Limits
-from ranktune.errors import InputError
+from ranktune.errors import EngineError, InputError
 from ranktune.storage import cache_directory
 
 
@@ -50,9 +50,12 @@ def engine_up(**given: Any) -> Status:
                 )
             return status
         for dead in kept_records():
-            dead.kept = False
-            dead.save()
-        remove_abandoned_engines()
+            if dead.process and dead.process.is_alive():
+                raise EngineError(
+                    f"The engine at {dead.url} runs but does not answer. "
+                    "Wait for it, or stop it with: ranktune engine down"
+                )
+            dead.dispose()
         with started_engine(options) as record:
             record.kept = True
             record.save()

@@ -27,8 +27,14 @@ class Address:
     borrowed: bool = False
     """The transport belongs to the caller's client, and stays open."""
 
-    def masked(self, text: str) -> str:
-        """Text from the other side, which may echo what it was sent."""
+    def masked(self, text: Any) -> Any:
+        """Text or JSON from the other side, which may echo what it was sent."""
+        if isinstance(text, dict):
+            return {key: self.masked(value) for key, value in text.items()}
+        if isinstance(text, list):
+            return [self.masked(item) for item in text]
+        if not isinstance(text, str):
+            return text
         scheme, _, token = self.headers.get("authorization", "").partition(" ")
         secrets = [token]
         if scheme == "Basic":

@@ -77,10 +77,7 @@ def reach(address: Address, limits: Limits) -> Engine:
             raise
         raise EngineError(f"{error} The user needs the cluster privilege to monitor.") from error
     except (KeyError, TypeError):
-        raise EngineError(
-            f"{address.url} answers, but not as Elasticsearch or OpenSearch. "
-            "Give the engine's own address, not a dashboard's or an index's."
-        ) from None
+        raise _stranger(address) from None
     if product == "opensearch" and "distribution" not in version:
         # compatibility.override_main_response_version makes OpenSearch 1 and 2 claim 7.10.2.
         dialect = dialect._replace(version=(2,) if dialect.lucene >= (9,) else (1,))
@@ -119,10 +116,18 @@ def _send(address: Address, limits: Limits, line: str, body: Any, params: Params
     except elastic_transport.TransportError as error:
         raise _unreachable(address, limits, error) from None
     if meta.status >= 300:
-        error_text = answer.get("error", answer) if isinstance(answer, dict) else answer
-        masked = orjson.loads(address.masked(orjson.dumps(error_text).decode()))
-        raise failure(f"{line} on {address.url}", meta.status, masked)
+        said = answer.get("error", answer) if isinstance(answer, dict) else answer
+        raise failure(f"{line} on {address.url}", meta.status, address.masked(said))
+    if isinstance(answer, str) and "/_cat" not in target:
+        raise _stranger(address)
     return answer
+
+
+def _stranger(address: Address) -> EngineError:
+    return EngineError(
+        f"{address.url} answers, but not as Elasticsearch or OpenSearch. "
+        "Give the engine's own address, not a dashboard's or an index's."
+    )
 
 
 def _unreachable(

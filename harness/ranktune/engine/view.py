@@ -25,16 +25,12 @@ class View:
         self._engine = engine
         self._name = name
         self._url_params = dict(url_params)
-        self._moment: PointInTime | None = None
-
-    @property
-    def pit(self) -> str | None:
-        return self._moment.id if self._moment else None
+        self.pit: PointInTime | None = None
 
     def freeze(self) -> None:
         chosen = {k: v for k, v in self._url_params.items() if k in _CHOOSE_SHARDS}
         try:
-            self._moment = PointInTime(self._engine, self._name, chosen)
+            self.pit = PointInTime(self._engine, self._name, chosen)
         except RefusedError as error:
             # The same copy of each shard every time, since replicas differ in their statistics.
             self._url_params.setdefault("preference", "ranktune")
@@ -48,8 +44,8 @@ class View:
         return plain
 
     def close(self) -> None:
-        if self._moment:
-            self._moment.close()
+        if self.pit:
+            self.pit.close()
 
     def one(self, body: Json, keep: Sequence[str] = (), params: Params = None) -> Json:
         """One `_search`. `keep` names the parts of the answer to send, as in `filter_path`."""
@@ -113,13 +109,13 @@ class View:
         return responses
 
     def _pinned(self, body: Json) -> Json:
-        return self._moment.pin(body) if self._moment else body
+        return self.pit.pin(body) if self.pit else body
 
     def _whole(self, answer: Json) -> Json:
         place = f"A search of {self._name} on {self._engine.url}"
         whole = whole_answer(place, answer)
-        if self._moment:
-            self._moment.follow(whole)
+        if self.pit:
+            self.pit.follow(whole)
         return whole
 
 
