@@ -7,9 +7,13 @@ import random
 import pytest
 from query.random_queries import BOOSTS, RandomQueries
 from query.shop import SIZE, baseline, open_shop, words
-from ranktune.collection.types import Query
+from ranktune.collection.types import Hit, Judgments, Query
+from ranktune.evaluation.measures import parse_measure
+from ranktune.evaluation.scores import score_hits
 from ranktune.scoring.dsl.opaque import has_columns, is_approximate
 from ranktune.scoring.settings import Case, Settings
+from ranktune.tuning.evaluator import table
+from ranktune.tuning.replay import ReplayEvaluator
 
 TREES = int(os.environ.get("RANKTUNE_RANDOM_TREES", "120"))
 OTHER_SETTINGS = 2
@@ -60,3 +64,21 @@ def test_every_score_and_the_order_are_the_engines(each_engine, shards):
         results = [differences(shop, shards * 100_000 + tree) for tree in range(TREES)]
     assert [line for _, wrong in results for line in wrong] == []
     assert sum(compared for compared, _ in results) > 50 * TREES
+
+
+def test_the_kernel_measures_random_trees_as_the_reference_does(one_engine):
+    measure = parse_measure("nDCG@10")
+    with open_shop(one_engine, 3) as shop:
+        for seed in range(TREES // 4):
+            rng = random.Random(seed)
+            ranking = shop.ranking(RandomQueries(rng, combined_fields=False).body())
+            queries = [Query("q", words(rng, 1, 4))]
+            judged = Judgments({"q": {str(doc): rng.randint(1, 3) for doc in range(0, SIZE, 3)}})
+            settings = Settings.of([moved(ranking, rng) for _ in range(12)])
+            expected = []
+            for setting in settings:
+                (plan,) = ranking.plans(queries, shop.source, Case(setting))
+                hits = {"q": [Hit(*hit) for hit in shop.replayed(plan, setting, 10)]}
+                expected += score_hits(hits, queries, judged, measure).tolist()
+            evaluator = ReplayEvaluator(ranking, queries, judged, shop.evidence)
+            assert table(evaluator, settings, measure)[0] == pytest.approx(expected, abs=1e-6), seed

@@ -10,6 +10,7 @@ from ranktune.scoring.dsl.roles import (
     CLAUSE_BOOST,
     DEMOTION,
     FIELD_WEIGHT,
+    FIELD_WEIGHT_OF_MANY,
     OPERATOR,
     TIE,
     WEIGHT,
@@ -107,7 +108,8 @@ class _Finder:
         fields = body.get("fields") if kind in _MANY_FIELDS else None
         several = isinstance(fields, Array) and (len(fields) > 1 or "*" in str(fields))
         if isinstance(fields, Array):
-            role = FIELD_WEIGHT if kind == "combined_fields" else BOOST
+            weight = FIELD_WEIGHT if len(fields) <= 3 else FIELD_WEIGHT_OF_MANY
+            role = weight if kind == "combined_fields" else BOOST
             for index, entry in enumerate(fields):
                 # Only the ratios of boosts matter, so the last field is the others' measure.
                 name = f"{_written(entry).partition('^')[0]}.boost"

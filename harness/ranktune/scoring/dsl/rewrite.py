@@ -209,7 +209,7 @@ class Rewriter:
         for index, clause in enumerate(clauses):
             if isinstance(clause, Boost) and opens(clause, fits):
                 if self._repeated is None:
-                    self._repeated = _repeated(self._whole)
+                    self._repeated = _repeated(self._whole, self._case)
                 matters = must_ask or (self._repeated and self._repeated & _terms(clause))
                 if matters and self._case.equals(clause.boost, 1):
                     unwrapped[index] = clause.query
@@ -217,18 +217,22 @@ class Rewriter:
 
 
 def _terms(query: Query) -> set[Hashable]:
-    parts = query.parts
-    return set().union(*map(_terms, parts)) if parts else {query.shape}
+    own = {query.shape} if isinstance(query, DisMax) or not query.parts else set()
+    return own.union(*map(_terms, query.parts))
 
 
-def _repeated(query: Query) -> set[Hashable]:
-    """The terms that stand in more than one list of clauses."""
+def _repeated(query: Query, case: Case) -> set[Hashable]:
+    """The terms that stand in several lists of clauses, which flattening could bring together."""
     seen: set[Hashable] = set()
     repeated: set[Hashable] = set()
     unvisited = [query]
     for each in unvisited:
-        own = {part.shape for part in each.parts if not part.parts}
-        unvisited += [part for part in each.parts if part.parts]
+        if isinstance(each, DisMax) and len(each.parts) > 1 and not case.equals(each.tie, 1):
+            repeated.update(*(_repeated(part, case) for part in each.parts if part.parts))
+            own = {each.shape}
+        else:
+            own = {part.shape for part in each.parts if not part.parts}
+            unvisited += [part for part in each.parts if part.parts]
         repeated |= seen & own
         seen |= own
     return repeated

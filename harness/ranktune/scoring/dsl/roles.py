@@ -27,6 +27,8 @@ BOOST = Role(values=(0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5), relative=True)
 CLAUSE_BOOST = Role(values=(0, 0.25, 0.5, 1, 2, 4), relative=True)
 WEIGHT = CLAUSE_BOOST
 FIELD_WEIGHT = Role(low=1.0, values=(1, 2, 3, 5, 8))
+FIELD_WEIGHT_OF_MANY = Role(low=1.0, values=(1, 3))
+"""Each combination of `combined_fields` weights needs postings of its own, so they are kept few."""
 TIE = Role(high=1.0, values=(0, 0.1, 0.3, 0.5, 0.7, 0.9))
 DEMOTION = Role(high=1.0, values=(0.1, 0.25, 0.5, 0.75, 1))
 MINIMUM_SHOULD_MATCH = Role(numeric=False)
