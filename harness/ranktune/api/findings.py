@@ -1,8 +1,10 @@
 """What an index's settings and counts alone say about its scores."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
+from ranktune.errors import NotReplayableError
 from ranktune.index.schema import Schema
 
 if TYPE_CHECKING:
@@ -27,18 +29,25 @@ def index_findings(session: "Session") -> list[Finding]:
     """Those that cost a request at most."""
     if session.index is None:
         return []
+    from ranktune.engine.failures import RefusedError
     from ranktune.engine.statistics.source import EngineSource
 
     assert isinstance(session.source, EngineSource)
-    source, findings = session.source, list(setting_findings(session))
+    findings = list(setting_findings(session))
+    # A sweep on the engine needs no statistics, and must not be lost for want of them.
+    with suppress(RefusedError, NotReplayableError):
+        findings += _count_findings(session.source)
+    return findings
+
+
+def _count_findings(source: "EngineSource") -> Iterator[Finding]:
     if (shards := len(source.layout.shards)) > 1 and not source.sums_statistics:
         message = f"Each of the {shards} shards scores by its own statistics. {SHARD_CURE}"
-        findings.append(Finding(cause="shard_statistics", message=message))
-    live, deleted = (0, 0) if session.index.owned else live_and_deleted(source)
+        yield Finding(cause="shard_statistics", message=message)
+    live, deleted = (0, 0) if source.index.owned else live_and_deleted(source)
     if deleted > _NOTICEABLE_DELETIONS * live:
         message = f"{deletions_text(source)}, so scores will drift as segments merge."
-        findings.append(Finding(cause="deleted_documents", message=message))
-    return findings
+        yield Finding(cause="deleted_documents", message=message)
 
 
 def live_and_deleted(source: "EngineSource") -> tuple[int, int]:

@@ -4,16 +4,16 @@ No score goes into them, so they can disagree with the engine.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from ranktune.engine.statistics.field_reader import TextKey, terms_of
+from ranktune.engine.statistics.field_reader import TextKey
 from ranktune.engine.statistics.source import EngineSource
 from ranktune.engine.statistics.terms import SummedStatistics
 from ranktune.engine.statistics.tokens import in_source, invert
-from ranktune.index.inverted import InvertedField
+from ranktune.index.inverted import Integers, InvertedField
 from ranktune.index.keys import Everything, Lengths, Phrase, StoredKey
 from ranktune.index.lengths import stored_length
 from ranktune.index.postings import Ordinals, Postings, ShardStatistics
@@ -33,13 +33,6 @@ class Rules:
     dialect: Dialect | None = None
 
 
-class _Found(NamedTuple):
-    docs: Ordinals
-    freq: np.ndarray
-    lengths: np.ndarray
-    statistics: tuple[ShardStatistics, ...]
-
-
 class Counts:
     def __init__(self, source: EngineSource, docs: Ordinals | None = None) -> None:
         """Counts these documents, or else all."""
@@ -51,7 +44,7 @@ class Counts:
         """By shard."""
         self.uncountable: set[str] = set()
         """The text fields that had to be taken from the engine, as `_source` lacks them."""
-        self._found: dict[StoredKey, _Found] = {}
+        self._found: dict[StoredKey, Postings] = {}
         self._engines: dict[StoredKey, Postings] = {}
 
     def field_of(self, key: StoredKey) -> Field | None:
@@ -75,27 +68,19 @@ class Counts:
                     for documents, docs in zip(layout.shards, self._by_shard, strict=True)
                 ]
 
-    def found(self, key: TextKey | Lengths, field: Field) -> _Found:
+    def postings(self, key: TextKey | Lengths, field: Field) -> Postings:
+        """With exact lengths, and each shard's own statistics."""
         if key not in self._found:
-            terms = ("-",) if isinstance(key, Lengths) else terms_of(key)
             docs, freqs, lengths, statistics = [], [], [], []
             for inverted, counted in zip(self.fields[field.name], self._by_shard, strict=True):
-                if isinstance(key, Lengths):
-                    at = np.flatnonzero(inverted.lengths).astype(np.int32)
-                    freq = np.ones(len(at), dtype=np.int64)
-                else:
-                    positions = key.positions if isinstance(key, Phrase) else (0,)
-                    at, freq = inverted.occurrences(terms, positions)
+                at, freq, own = _occurrences(inverted, key)
                 docs.append(counted[at])
                 freqs.append(freq)
                 lengths.append(inverted.lengths[at] if field.norms else np.ones_like(freq))
-                statistics.append(tuple(map(inverted.statistics, terms)))
-            self._found[key] = _Found(
-                self.source.layout.join(docs),
-                np.concatenate(freqs),
-                np.concatenate(lengths),
-                tuple(statistics),
-            )
+                statistics.append(own)
+            columns = np.concatenate(freqs), np.concatenate(lengths)
+            ordinals = self.source.layout.join(docs)
+            self._found[key] = Postings.of(ordinals, *columns, tuple(statistics))
         return self._found[key]
 
     def engines_own(self, keys: Sequence[StoredKey]) -> Mapping[StoredKey, Postings]:
@@ -127,11 +112,14 @@ class CountedSource(EngineSource):
         if self._rules.statistics == "engine":
             self.terms.prepare(key for key in fields if isinstance(key, TextKey))
         for key, field in fields.items():
-            docs, freq, lengths, statistics = counts.found(key, field)
+            counted = counts.postings(key, field)
+            lengths, statistics = counted.length, counted.statistics
             if self._rules.statistics == "engine" and isinstance(key, TextKey):
                 statistics = tuple(r.statistics(key) for r in self.terms.readers(key.field))
-            lengths = lengths if self._rules.exact_lengths else stored_length(lengths)
-            found[key] = Postings.of(docs, freq, lengths, self._as_scored(field, statistics))
+            if not self._rules.exact_lengths:
+                lengths = stored_length(lengths).astype(np.float64)
+            statistics = self._as_scored(field, statistics)
+            found[key] = replace(counted, length=lengths, statistics=statistics)
         return found
 
     def _as_scored(
@@ -144,3 +132,16 @@ class CountedSource(EngineSource):
             )
         summed = self._rules.one_shard or self.sums_statistics
         return SummedStatistics.of(statistics) if summed else statistics
+
+
+def _occurrences(
+    inverted: InvertedField, key: TextKey | Lengths
+) -> tuple[Ordinals, Integers, ShardStatistics]:
+    if isinstance(key, Lengths):
+        docs = np.flatnonzero(inverted.lengths).astype(np.int32)
+        return docs, np.ones(len(docs), dtype=np.int64), (inverted.statistics(""),)
+    if isinstance(key, Phrase):
+        docs, freq = inverted.occurrences(key.terms, key.positions)
+        return docs, freq, tuple(map(inverted.statistics, key.terms))
+    docs, freq = inverted.occurrences([key.text])
+    return docs, freq, (inverted.statistics(key.text, len(docs)),)
