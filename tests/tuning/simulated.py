@@ -40,7 +40,8 @@ def centred():
 def null_case(kind, seed):
     """Queries and their gains, where no setting is better than the baseline on new queries."""
     random = np.random.default_rng([seed, NULL_KINDS.index(kind)])
-    count = int(random.choice([30, 60, 150]))
+    # Uneven weights leave fewer queries' worth of evidence, and every case has to get a verdict.
+    count = int(random.choice([30, 60, 120])) + {"duplicates": 10, "traffic": 90}.get(kind, 0)
     drawn = random.integers(len(population()), size=count)
     texts, weights, gains = np.arange(count), np.ones(count), centred()[drawn]
     if kind == "signs flipped":
@@ -49,7 +50,7 @@ def null_case(kind, seed):
         texts = np.repeat(texts, random.integers(1, 5, size=count))
         gains, weights = gains[texts], np.ones(len(texts))
     elif kind == "traffic":
-        weights = random.lognormal(sigma=0.8, size=count)
+        weights = 1 / np.arange(1, count + 1) ** 0.6
     elif kind == "all slightly worse":
         gains = gains - 0.002 * LEVELS.any(axis=1)
     return queries_of(texts, weights), gains.astype(np.float32)

@@ -1,4 +1,4 @@
-"""The search of `--auto`: measure a pool of candidates, and choose from it for each training set."""
+"""The search of `--auto`: measure a pool of candidates, and let each training set choose."""
 
 from contextlib import ExitStack
 

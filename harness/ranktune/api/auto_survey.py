@@ -11,11 +11,11 @@ from ranktune.collection.loading import read_corpus
 from ranktune.collection.profile import profile
 from ranktune.index.keys import Numbers
 from ranktune.index.schema import DATE_TYPES, NUMBER_TYPES, Schema, flatten
-from ranktune.scoring.dsl.discovery import unused
+from  import unused
 from ranktune.scoring.models import BUILT_IN, model_defined
 from ranktune.scoring.values import Scalar
 from ranktune.tuning.auto.languages import detect_language
-from ranktune.tuning.auto.structures import Survey
+from ranktune.tuning.auto.structures import VIEWS, Survey
 
 _SAMPLE = 200
 _SHORT = 5
@@ -60,6 +60,7 @@ def survey_of(session: Session) -> Survey:
         fields=fields,
         more_fields=tuple(more),
         joined=joined,
+        views=VIEWS if session.engine else {},
         language=detect_language(session.source, longest) if longest else None,
         short_queries=median(len(q.text.split()) for q in session.collection.queries) <= _SHORT,
         popularity=options.popularity or _popularity(session, schema) if shapeable else None,

@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ranktune import progress
-from ranktune.api.blueprint import Blueprint, baseline_of, for_index
-from ranktune.api.holdings import Holding
+from ranktune.api.blueprint import Blueprint, baseline_of
 from ranktune.api.rankings import build_ranking
 from ranktune.api.session import Session
 from ranktune.collection.profile import Profile, profile
@@ -23,7 +22,6 @@ from ranktune.tuning.auto.structures import (
     JOINED,
     PER_FIELD,
     SIGNALS,
-    VIEWS,
     Survey,
     per_field_knobs,
     structure_of,
@@ -70,7 +68,7 @@ class Workshop:
         host = self._host(structure)
         options, _ = self._options(host, dict(structure), used)
         if host is not self._session:
-            views = [view for knob, view in VIEWS.items() if knob in used]
+            views = [view for knob, view in self._survey.views.items() if knob in used]
             joined = ("query_type", JOINED) in structure
             return self._opened(host, options, self._body(dict(structure), joined, views))
         return self._stack.enter_context(host.variant(**vars(options)))
@@ -80,7 +78,7 @@ class Workshop:
             return self._session
         found = dict(structure)
         if (pipeline := (found.get("analyzer"), found.get("stopwords"))) not in self._hosts:
-            body = self._body(found, self._survey.joined is not None, VIEWS.values())
+            body = self._body(found, self._survey.joined is not None, self._survey.views.values())
             self._hosts[pipeline] = self._opened(self._session, self._session.options, body)
         return self._hosts[pipeline]
 
@@ -101,18 +99,9 @@ class Workshop:
         return body
 
     def _opened(self, parent: Session, options: Options, body: dict[str, Any]) -> Session:
+        changes = vars(options) | _IN_THE_BODY | {"mapping": body}
         with progress.stage("load"):
-            if options.index is None:
-                changes = vars(options) | _IN_THE_BODY | {"mapping": body}
-                return self._stack.enter_context(parent.variant(**changes))
-            from ranktune.engine.copying import scratch_copy
-
-            assert self._session.index is not None
-            copy = self._stack.enter_context(scratch_copy(self._session.index, body))
-            holding = Holding(copy, embedded=False)
-            self._stack.enter_context(holding.stack)
-            blueprint = for_index(options, copy)
-            return replace(parent, options=options, blueprint=blueprint, holding=holding)
+            return self._stack.enter_context(parent.variant(**changes))
 
     def _options(
         self, host: Session, structure: Structure, clauses: Collection[str] | None

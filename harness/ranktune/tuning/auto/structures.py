@@ -24,6 +24,8 @@ _MODELS: tuple[dict[str, Scalar], ...] = (
     {"model": "bm25"},
     {"model": "dfr"},
     {"model": "dfr", "basic_model": "ine"},
+)
+_OTHER_MODELS: tuple[dict[str, Scalar], ...] = (
     {"model": "lm-jm"},
     {"model": "lm-dirichlet"},
     {"model": "dfr", "after_effect": "l"},
@@ -43,6 +45,8 @@ class Survey:
     """Those others."""
     joined: str | None
     """The name for the joined field, if the shape can be built."""
+    views: dict[str, str]
+    """Those of `VIEWS` that the engine has the analysers for."""
     language: str | None
     short_queries: bool
     """Whether a document is likely to hold a whole query as a phrase."""
@@ -54,7 +58,7 @@ class Survey:
     @property
     def rescoring(self) -> dict[str, str]:
         """The knobs of the joined shape's rescore, each with the field that it weighs."""
-        views = {knob: f"{self.joined}.{view}" for knob, view in VIEWS.items()}
+        views = {knob: f"{self.joined}.{view}" for knob, view in self.views.items()}
         return {f"{field}.boost": field for field in self.fields[:-1]} | views
 
 
@@ -73,10 +77,12 @@ def structures(survey: Survey, frozen: Collection[str]) -> list[Changes]:
         )
     ]
     variants: list[dict[str, Scalar]] = [{"query_type": kind} for kind in survey.query_types]
+    # The joined shape is ten times the work of another, so these go with today's shape alone.
+    variants += _OTHER_MODELS
     if survey.more_fields:
         variants.append({"fields": ",".join(survey.fields)})
     ranked += [
-        (p + 2, pipeline | variant)
+        (p + 3, pipeline | variant)
         for (p, pipeline), variant in product(enumerate(pipelines), variants)
     ]
     if survey.query_types and survey.today["model"] == "bm25":
