@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, count, islice
 from statistics import median
 from typing import Any
 
@@ -11,7 +11,6 @@ from ranktune.collection.loading import read_corpus
 from ranktune.collection.profile import profile
 from ranktune.index.keys import Numbers
 from ranktune.index.schema import DATE_TYPES, NUMBER_TYPES, Schema, flatten
-from  import unused
 from ranktune.scoring.models import BUILT_IN, model_defined
 from ranktune.scoring.values import Scalar
 from ranktune.tuning.auto.languages import detect_language
@@ -48,7 +47,8 @@ def survey_of(session: Session) -> Survey:
     joined = None
     if shapeable and not options.sort and all(_is_plain_text(schema, name) for name in searched):
         alone = len(fields) == 1 and schema.fields[fields[0]].source == fields[0]
-        joined = fields[0] if alone else unused("all_text", [*schema.fields, *schema.aliases])
+        names = chain(["all_text"], (f"all_text_{number}" for number in count(2)))
+        joined = fields[0] if alone else next(name for name in names if not schema.field(name))
     today = _today(session, schema, shapeable)
     kinds = ["best_fields", "cross_fields"] if shapeable and len(searched) > 1 else []
     dialect = session.source.dialect
