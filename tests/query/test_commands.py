@@ -94,3 +94,11 @@ def test_a_query_that_the_engine_cannot_parse_is_named(run, data, one_engine, tm
     (tmp_path / "search.json").write_text(json.dumps(body))
     options = ["--corpus", "docs.json", "--template", "search.json", "--engine", one_engine]
     assert '"red AND ("' in run("search", "red AND (", *options, status=2).stderr
+
+
+def test_a_misspelt_field_in_a_template_is_pointed_out(run, data, tmp_path):
+    body = {"query": {"multi_match": {"query": "{{query}}", "fields": ["titel^2", "text"]}}}
+    (tmp_path / "search.json").write_text(json.dumps(body))
+    options = ["--corpus", "docs.json", "--template", "search.json", "--engine", "embedded"]
+    note = 'searches "titel", which the index lacks. Did you mean "title"?'
+    assert note in run("search", "car", *options).stderr

@@ -87,7 +87,7 @@ def test_a_knob_inside_a_section_is_found_and_written_back(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{\n"query": {"match": {"title": "{{query}}"},}\n}', "line 2: expected a name"),
+        ('{\n"query": {"match": {"title": "{{query}}"},}\n}', "line 2: JSON allows no comma"),
         ('{"query":\n\n{“match”: "{{query}}"}}', "line 3: expected a name in straight"),
         ('{"query": {"match": {"title": "{{query}}}}}', "no closing quote"),
         (PLAIN[:-1] + ',\n"filter": {}}', 'line 2: today\'s engines refuse a top-level "filter"'),
@@ -102,6 +102,7 @@ def test_a_knob_inside_a_section_is_found_and_written_back(tmp_path):
         ('[{"id": "a"}, {"id": "b"}]', "Add --template-id: a, b"),
         ("", "empty|no place"),
         ('{"query": ' + '{"bool": {"must": [' * 5000 + '"{{query}}"', "limit of 128"),
+        ('{"dis_max": {"queries": [' + ",".join([PLAIN[10:-1]] * 2000) + "]}}", "over 5,000"),
         ("{{#a}}" * 5000, "nest over 128"),
         (PLAIN + " " * 1_000_000, "limit of 1,000,000"),
     ],

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -11,8 +12,9 @@ from urllib.parse import quote
 from ranktune.api.classic import WHOLE_TEXT_MODELS, classic_ranking, with_rewriting
 from ranktune.collection.text import read_text
 from ranktune.errors import EngineError, InputError, suggest
-from ranktune.index.schema import Field, Schema
+from ranktune.index.schema import Schema
 from ranktune.options import Options
+from ranktune.progress import say
 from ranktune.scoring.dsl.dates import iso, parse_time
 from ranktune.scoring.dsl.default import SHAPING_OPTIONS, default_template
 from ranktune.scoring.dsl.envelope import Envelope, open_envelope
@@ -62,7 +64,12 @@ def _template_ranking(
         for name, knob in template.knobs.items():
             template.knobs[name] = replace(knob, business_rule=False)
 
-    scored = _scored_fields(template, schema)
+    names = scored_names([[body.get("query"), body.get("rescore")] for body in template.surveyed])
+    scored = fields_named(names, schema)
+    if '"combined_fields"' in envelope.source and scored:
+        scored.append(replace(scored[0], name="", similarity="default"))
+    if own:
+        _note_unmapped(names, template, schema)
     chosen = similarity_named(options.model, WHOLE_TEXT_MODELS) if options.model else None
     models = FieldModels(schema, scored, chosen, named, options.set)
     if clash := models.knobs.keys() & template.knobs.keys():
@@ -88,12 +95,17 @@ def _template_ranking(
     return TemplateRanking(template, schema, models, searched, circumstances)
 
 
-def _scored_fields(template: Template, schema: Schema) -> list[Field]:
-    trees = [[body.get("query"), body.get("rescore")] for body in template.surveyed]
-    fields = fields_named(scored_names(trees), schema)
-    if '"combined_fields"' in template.envelope.source and fields:
-        fields.append(replace(fields[0], name="", similarity="default"))
-    return fields
+def _note_unmapped(names: Sequence[str], template: Template, schema: Schema) -> None:
+    """The engine skips a misspelt field without a word."""
+    for name in dict.fromkeys(names):
+        if name.startswith("_") or schema.matching(name) or schema.field(name.rpartition(".")[0]):
+            continue
+        close = get_close_matches(name, schema.fields, n=1)
+        hint = f' Did you mean "{close[0]}"?' if close else ""
+        say(f'{template.envelope.place} searches "{name}", which the index lacks.{hint}')
+        knob = template.knobs.get(f"{name}.boost")
+        if knob and knob.range:
+            template.knobs[knob.name] = replace(knob, range=replace(knob.range, sweep=""))
 
 
 def _own_template(options: Options, engine: "Engine | None") -> Envelope:

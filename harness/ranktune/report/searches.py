@@ -36,16 +36,17 @@ def explanation_text(explained: Mapping[str, Any]) -> str:
     return "\n".join(map(_plain, [*heading, *_lines(explained["explanation"], "", "")]))
 
 
-def _lines(part: Mapping[str, Any], first: str, rest: str) -> Iterator[str]:
-    condition, matches = _CONDITIONS.get(part["role"], ""), part["score"] is not None
-    number = "-" if not matches else "yes" if condition else f"{part['score']:.4f}"
-    details = ", ".join(f"{name} {value:.10g}" for name, value in _rounded(part["details"]))
-    text = condition + part["description"][:_WIDEST_PART]
-    yield f"{number:>9}  {first}{text}" + (f"  ({details})" if details else "")
-    children = [] if condition else part["children"]
+def _lines(part: Mapping[str, Any], first: str, rest: str, scored: bool = True) -> Iterator[str]:
+    condition, children = _CONDITIONS.get(part["role"], ""), part["children"]
+    scored = scored and not condition
+    number = "-" if part["score"] is None else f"{part['score']:.4f}" if scored else "yes"
+    text = part["description"][:_WIDEST_PART] if scored or not children else "these clauses"
+    if scored and part["details"]:
+        text += f"  ({', '.join(f'{n} {value:.10g}' for n, value in _rounded(part['details']))})"
+    yield f"{number:>9}  {first}{condition}{text}"
     for index, child in enumerate(children, 1):
-        last = index == len(children)
-        yield from _lines(child, rest + ("└ " if last else "├ "), rest + ("  " if last else "│ "))
+        branch, onward = ("└ ", "  ") if index == len(children) else ("├ ", "│ ")
+        yield from _lines(child, rest + branch, rest + onward, scored)
 
 
 def _rounded(details: Mapping[str, float]) -> Iterator[tuple[str, float]]:

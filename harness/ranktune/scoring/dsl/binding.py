@@ -2,17 +2,21 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections import ChainMap
+from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass
+from itertools import chain, count, islice
 from typing import Any
 
 from ranktune.errors import InputError
-from ranktune.scoring.dsl.discovery import Shorthand, Site, find_sites, unused
+from ranktune.scoring.dsl.discovery import Shorthand, Site, find_sites
 from ranktune.scoring.dsl.jsontext import Object, Span, TemplateSyntaxError
 from ranktune.scoring.dsl.mustache import Expansion, Placeholder
 from ranktune.scoring.dsl.slots import Boosted, Slot, Text, spell
 from ranktune.scoring.ranking import Knob
 from ranktune.scoring.values import Scalar
+
+MAX_SITES = 5000
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,13 @@ class Binder:
 
     def bind(self, body: Object, expansion: Expansion, discover: bool) -> None:
         """New knobs are made only while `discover` is set, so that their list is final."""
-        reserved = {each.name for each in expansion.placeholders}
-        for site in list(find_sites(body)):
+        reserved: dict[str, Any] = dict.fromkeys(each.name for each in expansion.placeholders)
+        sites = list(islice(find_sites(body), MAX_SITES + 1))
+        if len(sites) > MAX_SITES:
+            raise TemplateSyntaxError(f"it has over {MAX_SITES:,} places to tune", body.start)
+        for site in sites:
+            if isinstance(site.holder, Object) and site.holder.get(site.key, "") is None:
+                continue  # A null is for the engine to judge.
             field, written = _parts(site)
             if isinstance(written, Text):
                 name = self._placeholder_knob(site, written, discover)
@@ -72,16 +81,17 @@ class Binder:
         return name if written.only and numeric and site.role.numeric else ""
 
     def _literal_knob(
-        self, site: Site, written: Any, expansion: Expansion, reserved: set[str], discover: bool
+        self,
+        site: Site,
+        written: Any,
+        expansion: Expansion,
+        reserved: dict[str, Any],
+        discover: bool,
     ) -> str:
         place = _place(site, written is not None, expansion)
         if place not in self._names and discover:
-            taken = {*self._names.values(), *reserved} - set(self.latent)
             wanted = site.listed or written is not None
-            free = [name for name in site.names if name not in taken]
-            stem, _, last = site.names[-1].rpartition(".")
-            stems = {name.rpartition(".")[0] for name in taken if name.endswith(f".{last}")}
-            name = self._names[place] = free[0] if free else f"{unused(stem, stems)}.{last}"
+            name = self._names[place] = _free_name(site.names, ChainMap(self.knobs, reserved))
             if wanted or name in self._named:
                 today = site.implied if written is None else written
                 try:
@@ -90,11 +100,16 @@ class Binder:
                     offset = _span(site).start
                     raise TemplateSyntaxError(str(error).rstrip("."), offset) from error
                 self.places[name] = place
-                self.latent = [each for each in self.latent if each != name]
             else:
                 self.latent.append(name)
         name = self._names.get(place, "")
         return name if self.places.get(name) == place else ""
+
+
+def _free_name(names: tuple[str, ...], taken: Container[str]) -> str:
+    stem, _, last = names[-1].rpartition(".")
+    numbered = (f"{stem}_{number}.{last}" for number in count(2))
+    return next(name for name in chain(names, numbered) if name not in taken)
 
 
 def _knob(name: str, site: Site, today: Any, swept: bool) -> Knob:

@@ -7,7 +7,7 @@ from ranktune.errors import NotReplayableError
 from ranktune.index.keys import Ids, Numbers
 from ranktune.index.schema import DATE_TYPES, NUMBER_TYPES, is_true
 from ranktune.scoring.dsl import functions, matching
-from ranktune.scoring.dsl.context import CannotTakeApartError, Context, only, value
+from ranktune.scoring.dsl.context import CannotTakeApartError, Context, listed, only, value
 from ranktune.scoring.dsl.discovery import FIELD_CLAUSES
 from ranktune.scoring.dsl.lucene import (
     ALL,
@@ -88,7 +88,7 @@ def _parse(context: Context, kind: str, field: str | None, body: Parameters) -> 
             return _exists(context, body)
         case "ids":
             only(body, ("values",))
-            return Atom(Ids(tuple(map(spell, _listed(body["values"])))))
+            return Atom(Ids(tuple(map(spell, listed(body["values"])))))
         case "match_all" | "match_none":
             only(body, ())
             return ALL if kind == "match_all" else NOTHING
@@ -137,8 +137,4 @@ def _exists(context: Context, body: Parameters) -> Query:
 
 
 def _all(context: Context, clauses: Any) -> list[Query]:
-    return [parse_clause(context, clause) for clause in _listed(clauses)]
-
-
-def _listed(written: Any) -> list[Any]:
-    return written if isinstance(written, list) else [written]
+    return [parse_clause(context, clause) for clause in listed(clauses)]

@@ -101,5 +101,11 @@ def single(written: Any) -> float:
 
 def only(parameters: Mapping[str, Any], known: Collection[str]) -> None:
     """Give up on a clause with a parameter whose effect we do not replay."""
-    if any(key not in known and key not in ("boost", "_name") for key in parameters):
-        raise CannotTakeApartError
+    for key, each in parameters.items():
+        if each is None or (key not in known and key not in ("boost", "_name")):
+            raise CannotTakeApartError
+
+
+def listed(written: Any) -> list[Any]:
+    """The engine takes one item in place of a list of them."""
+    return written if isinstance(written, list) else [written]

@@ -1,5 +1,6 @@
 """The places in a search body where a number or a word could be tuned."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,6 +18,7 @@ from ranktune.scoring.dsl.roles import (
     Role,
 )
 from ranktune.scoring.dsl.roles import MINIMUM_SHOULD_MATCH as MSM
+from ranktune.scoring.signals import DECAYS
 
 FIELD_CLAUSES = {
     **dict.fromkeys(["match", "match_phrase", "match_phrase_prefix", "match_bool_prefix"], "query"),
@@ -24,7 +26,8 @@ FIELD_CLAUSES = {
     "range": "",
 }
 """Clauses of the form {field: {...}}, and the key that their short form leaves out."""
-_MANY_FIELDS = ("multi_match", "combined_fields", "query_string", "simple_query_string")
+FORMULAS = ("field_value_factor", *DECAYS, "script_score", "random_score")
+MANY_FIELDS = ("multi_match", "combined_fields", "query_string", "simple_query_string")
 _RULES = ("term", "terms", "ids", "range", "exists", "constant_score", "rank_feature")
 _CHILDREN = {
     "bool": ("must", "should"),
@@ -68,7 +71,7 @@ def find_sites(body: Object) -> Iterator[Site]:
 
 class _Finder:
     def __init__(self) -> None:
-        self._labels: set[str] = set()
+        self._labels: Counter[str] = Counter()
 
     def clause(self, clause: Any, rivals: bool, anchor: bool = False) -> Iterator[Site]:
         """`rivals`: other clauses add to the score. The `anchor` is what they are tuned against."""
@@ -98,14 +101,14 @@ class _Finder:
 
     def _own_sites(self, kind: str, body: Object, label: str, word: str) -> Iterator[Site]:
         # The main text query has the short names, and what it leaves unsaid is worth tuning too.
-        main = ("phrase" not in word or len(self._labels) == 1) and label.endswith(word)
+        main = ("phrase" not in word or self._labels.total() == 1) and label.endswith(word)
 
         def names(name: str) -> tuple[str, ...]:
             short = main and "_name" not in body
             return (name, f"{label}.{name}") if short else (f"{label}.{name}",)
 
         main_or_named = main or "_name" in body
-        fields = body.get("fields") if kind in _MANY_FIELDS else None
+        fields = body.get("fields") if kind in MANY_FIELDS else None
         several = isinstance(fields, Array) and (len(fields) > 1 or "*" in str(fields))
         if isinstance(fields, Array):
             weight = FIELD_WEIGHT if len(fields) <= 3 else FIELD_WEIGHT_OF_MANY
@@ -120,7 +123,7 @@ class _Finder:
             adds = word in ("most_fields", "bool_prefix")
             listed = (several and main_or_named and not adds) or kind == "dis_max"
             yield Site(body, "tie_breaker", TIE, names("tie_breaker"), float(adds), listed)
-        if kind in ("match", "bool", *_MANY_FIELDS) and "phrase" not in word:
+        if kind in ("match", "bool", *MANY_FIELDS) and "phrase" not in word:
             own = names("minimum_should_match")
             own = own[-1:] if kind == "bool" and "minimum_should_match" not in body else own
             yield Site(body, "minimum_should_match", MSM, own, "0", listed=False)
@@ -133,21 +136,16 @@ class _Finder:
             yield from _weights(body)
 
     def _label(self, wanted: Any) -> str:
-        label = unused(_written(wanted), self._labels)
-        self._labels.add(label)
-        return label
-
-
-def unused(name: str, taken: Any) -> str:
-    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    return name if name not in taken else next(each for each in numbered if each not in taken)
+        label = _written(wanted)
+        self._labels[label] += 1
+        return label if self._labels[label] == 1 else f"{label}_{self._labels[label]}"
 
 
 def _weights(body: Object) -> Iterator[Site]:
     functions = _objects(body.get("functions")) if "functions" in body else [body]
     adds = body.get("score_mode") == "sum" and len(functions) > 1
     for function in functions:
-        formulas = [key for key in function if key in _FORMULAS]
+        formulas = [key for key in function if key in FORMULAS]
         if not formulas and "filter" not in function:
             continue
         about = (formulas[0], function[formulas[0]]) if formulas else ("filter", function)
@@ -160,9 +158,6 @@ def _weights(body: Object) -> Iterator[Site]:
             yield replace(site, neutral=1.0 if multiplies else None, listed=not formulas)
 
 
-_FORMULAS = ("field_value_factor", "gauss", "exp", "linear", "script_score", "random_score")
-
-
 def _subject(kind: str, body: Any) -> str:
     """The field that a clause or a function is about, if there is just one."""
     if not isinstance(body, dict):
@@ -170,7 +165,7 @@ def _subject(kind: str, body: Any) -> str:
     if kind in ("constant_score", "filter"):
         inner = body.get("filter")
         return _subject(*next(iter(inner.items()))) if isinstance(inner, dict) and inner else ""
-    if kind in (*FIELD_CLAUSES, "terms", "gauss", "exp", "linear", "knn", "neural"):
+    if kind in (*FIELD_CLAUSES, "terms", *DECAYS, "knn", "neural"):
         named = [key for key in body if key not in ("boost", "_name", "multi_value_mode")]
         return _written(body.get("field") or (named[0] if named else ""))
     return _written(body.get("field") or body.get("path") or "")

@@ -8,6 +8,7 @@ from ranktune.index.schema import DATE_TYPES, NUMBER_TYPES, Field, is_true
 from ranktune.scoring.arithmetic import BOOST_MODES
 from ranktune.scoring.dsl.context import CannotTakeApartError, Context, only, single, value
 from ranktune.scoring.dsl.dates import duration, epoch_milliseconds
+from ranktune.scoring.dsl.discovery import FORMULAS
 from ranktune.scoring.dsl.lucene import ALL, NOTHING, Atom, Function, FunctionScore, Opaque, Query
 from ranktune.scoring.signals import (
     DECAYS,
@@ -19,15 +20,12 @@ from ranktune.scoring.signals import (
 )
 
 Parameters = Mapping[str, Any]
-_FORMULAS = ("field_value_factor", *DECAYS, "script_score", "random_score")
 _SCORE_MODES = ("multiply", "sum", "avg", "first", "max", "min")
 
 
 def function_score(context: Context, body: Parameters, parse: Callable[[Any], Query]) -> Query:
-    only(
-        body, ("query", "functions", "score_mode", "boost_mode", "max_boost", "weight", *_FORMULAS)
-    )
-    inline = {key: body[key] for key in ("weight", *_FORMULAS) if key in body}
+    only(body, ("query", "functions", "score_mode", "boost_mode", "max_boost", "weight", *FORMULAS))
+    inline = {key: body[key] for key in ("weight", *FORMULAS) if key in body}
     written = body.get("functions", [inline] if inline else [])
     functions = [_function(context, each, parse) for each in written]
     score_mode = body.get("score_mode", "multiply").lower()
@@ -42,10 +40,10 @@ def function_score(context: Context, body: Parameters, parse: Callable[[Any], Qu
 
 
 def _function(context: Context, written: Parameters, parse: Callable[[Any], Query]) -> Function:
-    only(written, ("filter", "weight", *_FORMULAS))
+    only(written, ("filter", "weight", *FORMULAS))
     filtered = "filter" in written and "match_all" not in written["filter"]
     column: Atom | Opaque | None = None
-    for kind in written.keys() & set(_FORMULAS):
+    for kind in written.keys() & set(FORMULAS):
         try:
             column = _column(context, kind, written[kind])
         except (CannotTakeApartError, ValueError, OverflowError):

@@ -78,6 +78,11 @@ class _Parser:
             self.advance()
         return taken
 
+    def refuse_closing(self, after_comma: bool) -> None:
+        if after_comma and self.token in ("}", "]"):
+            problem = f"JSON allows no comma before {self.token}. Remove it"
+            raise TemplateSyntaxError(problem, self.previous_end - 1)
+
     def value(self, depth: int) -> Any:
         if depth > MAX_DEPTH:
             raise TemplateSyntaxError(f"it nests deeper than the limit of {MAX_DEPTH}", self.start)
@@ -107,6 +112,7 @@ class _Parser:
         while not self.take("}"):
             if parsed and not self.take(","):
                 raise self.expected("a comma or }")
+            self.refuse_closing(after_comma=bool(parsed))
             if not self.token.startswith('"'):
                 raise self.expected('a name in straight double quotes (")')
             named_at, key = self.start, self.scalar()
@@ -125,6 +131,7 @@ class _Parser:
         while not self.take("]"):
             if parsed and not self.take(","):
                 raise self.expected("a comma or ]")
+            self.refuse_closing(after_comma=bool(parsed))
             start = self.start
             parsed.append(self.value(depth + 1))
             parsed.spans.append(Span(start, self.previous_end))

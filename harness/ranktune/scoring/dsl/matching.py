@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ranktune.index.schema import DATE_TYPES, NUMBER_TYPES, Field, is_true
-from ranktune.scoring.dsl.context import CannotTakeApartError, Context, only, value
+from ranktune.scoring.dsl.context import CannotTakeApartError, Context, listed, only, value
 from ranktune.scoring.dsl.lucene import ALL, NOTHING, Bool, DisMax, Opaque, Query, boosted
 from ranktune.scoring.dsl.minimum import minimum_should_match
 from ranktune.scoring.dsl.slots import Boosted, spell
@@ -58,7 +58,7 @@ def multi_match(context: Context, parameters: Parameters) -> Query:
     tie = value(parameters.get("tie_breaker", kind in ("most_fields", "bool_prefix")))
     written = parameters.get("fields") or context.schema.settings.get("query.default_field", "*")
     fields = _resolved(context, written)
-    if "*" in [_split(entry)[0] for entry in _listed(written)]:
+    if "*" in [_split(entry)[0] for entry in listed(written)]:
         parameters = {"lenient": True, **parameters}
     if kind == "cross_fields":
         queries = [
@@ -184,7 +184,7 @@ def _resolved(context: Context, written: Any) -> list[tuple[Field, Value]]:
     """The mapped fields that entries such as `title^2` and `name.*` stand for."""
     schema = context.schema
     found: dict[str, tuple[Field, Value]] = {}
-    for pattern, boost in dict(map(_split, _listed(written))).items():
+    for pattern, boost in dict(map(_split, listed(written))).items():
         for name in schema.matching(pattern) if "*" in pattern else [pattern]:
             field = schema.field(name)
             if field is None and (name.startswith("_") or schema.field(name.split(".")[0])):
@@ -198,10 +198,6 @@ def _resolved(context: Context, written: Any) -> list[tuple[Field, Value]]:
 
 def _is_searchable(field: Field) -> bool:
     return field.is_text or field.type in ("keyword", "boolean", "wildcard", *CONSTANT_TYPES)
-
-
-def _listed(written: Any) -> list[Any]:
-    return written if isinstance(written, list) else [written]
 
 
 def _split(entry: Any) -> tuple[str, Value]:

@@ -19,14 +19,16 @@ Lookup = Callable[[str], Any]
 """A name's value, or None."""
 
 _NAME = r"[^\s{}\"#^/!&>=][^{}\"\n]{0,200}?"
+_GAP = r"\s{0,40}+"
 _TAGS = (
-    rf"\{{\{{\s*(?P<defaulted>{_NAME})\s*\}}\}}"
-    r"\{\{\^\s*(?P=defaulted)\s*\}\}(?P<default>[^{}\"]*)\{\{/\s*(?P=defaulted)\s*\}\}"
+    rf"\{{\{{{_GAP}(?P<defaulted>{_NAME}){_GAP}\}}\}}"
+    rf"\{{\{{\^{_GAP}(?P=defaulted){_GAP}\}}\}}(?P<default>[^{{}}\"]*)"
+    rf"\{{\{{/{_GAP}(?P=defaulted){_GAP}\}}\}}"
     rf"|\{{\{{#(?P<helper>(?i:toJson|join))(?: delimiter='(?P<delimiter>[^']*)')?\}}\}}"
-    rf"\s*(?P<argument>{_NAME})\s*\{{\{{/(?P=helper)[^{{}}]{{0,200}}\}}\}}"
-    rf"|\{{\{{\s*(?P<sigil>[#^/])\s*(?P<section>{_NAME})\s*\}}\}}"
+    rf"{_GAP}(?P<argument>{_NAME}){_GAP}\{{\{{/(?P=helper)[^{{}}]{{0,200}}\}}\}}"
+    rf"|\{{\{{{_GAP}(?P<sigil>[#^/]){_GAP}(?P<section>{_NAME}){_GAP}\}}\}}"
     r"|(?P<comment>\{\{![^{}]*\}\})"
-    rf"|\{{\{{\{{\s*(?P<unescaped>{_NAME})\s*\}}\}}\}}|\{{\{{&?\s*(?P<plain>{_NAME})\s*\}}\}}"
+    rf"|\{{\{{\{{{_GAP}(?P<unescaped>{_NAME}){_GAP}\}}\}}\}}|\{{\{{&?{_GAP}(?P<plain>{_NAME}){_GAP}\}}\}}"
     r"|%(?P<workbench>SearchText)%|#\$(?P<quepid>\w+)##"
 )
 _WITHOUT_DOLLARS = re.compile(_TAGS)

@@ -7,12 +7,13 @@ from typing import Any
 from ranktune.index.keys import Clause
 from ranktune.index.schema import Field, Schema
 from ranktune.scoring.arithmetic import SUM_BY_SEGMENT
+from ranktune.scoring.dsl.context import listed
+from ranktune.scoring.dsl.discovery import MANY_FIELDS
 from ranktune.scoring.dsl.slots import Boosted, Slot
 from ranktune.scoring.tree import Leaf, Node, Plan
 
 _ANY_FIELD = frozenset(["query_string", "more_like_this", "wrapper", "sltr", "percolate"])
 """Clauses whose text, or whose definition elsewhere, can name any field."""
-_TAKE_FIELDS = frozenset(["multi_match", "combined_fields", "query_string", "simple_query_string"])
 _BY_FIELD = frozenset(
     [
         *("match", "match_phrase", "match_phrase_prefix", "match_bool_prefix", "term", "fuzzy"),
@@ -63,9 +64,8 @@ def scored_names(tree: Any) -> tuple[str, ...]:
     for kind, body in _entries(tree):
         if kind in _BY_FIELD and isinstance(body, dict):
             names += body
-        elif kind in _TAKE_FIELDS and isinstance(body, dict):
-            listed = body.get("fields") or body.get("default_field") or "*"
-            names += listed if isinstance(listed, list) else [listed]
+        elif kind in MANY_FIELDS and isinstance(body, dict):
+            names += listed(body.get("fields") or body.get("default_field") or "*")
     names = [name.field if isinstance(name, Boosted) else name for name in names]
     # A placeholder may stand for any field.
     return tuple(name.partition("^")[0] if isinstance(name, str) else "*" for name in names)

@@ -9,7 +9,7 @@ from ranktune.scoring.arithmetic import MEAN, SCALE
 from ranktune.scoring.combiners import DIS_MAX, MINIMUM, PRODUCT, SUM
 from ranktune.scoring.dsl.body_keys import HARMLESS, REPLAYED
 from ranktune.scoring.dsl.clauses import parse_clause
-from ranktune.scoring.dsl.context import Context, single, value
+from ranktune.scoring.dsl.context import Context, listed, single, value
 from ranktune.scoring.dsl.emit import Emitter
 from ranktune.scoring.tree import BY_SCORE, Branch, Node, Plan, Rescore, SortKey
 
@@ -49,7 +49,7 @@ def _lift_min_score(query: Any, min_score: Any) -> tuple[Any, Any]:
 
 def _sort(written: Any, context: Context) -> tuple[SortKey, ...]:
     keys: list[SortKey] = []
-    for entry in written if isinstance(written, list) else [written]:
+    for entry in listed(written):
         for name, how in ({entry: {}} if isinstance(entry, str) else entry).items():
             how = {"order": how} if isinstance(how, str) else how
             descending = how.get("order", "desc" if name == "_score" else "asc").lower() == "desc"
@@ -80,7 +80,7 @@ def _order(name: str, greatest: bool, context: Context) -> Order:
 
 
 def _rescore(written: Any, root: Node, context: Context, emitter: Emitter) -> Rescore:
-    rescorers = written if isinstance(written, list) else [written]
+    rescorers = listed(written)
     if len(rescorers) > 1 or "query" not in rescorers[0]:
         raise NotReplayableError("only a single rescore by a query can be replayed")
     how = rescorers[0]["query"]

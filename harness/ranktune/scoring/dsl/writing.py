@@ -13,7 +13,7 @@ from ranktune.scoring.dsl.template import Template
 from ranktune.scoring.values import Scalar, Setting
 
 Edit = tuple[Span, str]
-_CONSOLE_SYNTAX = re.compile(rf"({STRING})|[ \t]*(?:{COMMENT})", re.DOTALL)
+_CONSOLE_SYNTAX = re.compile(rf"({STRING})|(?<![ \t])[ \t]*+(?:{COMMENT})", re.DOTALL)
 
 
 def write_back(template: Template, setting: Setting) -> str:
