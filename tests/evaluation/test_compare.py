@@ -75,6 +75,17 @@ def test_a_few_unjudged_hits_do_not_hide_a_plain_loss(runs, run_json):
     assert run_json("compare", *runs, "--unjudged", "unknown")["verdict"] == "worse"
 
 
+def test_judged_hits_far_down_count_but_only_early_ones_are_to_be_rated(run_json):
+    write_qrels("qrels", {query: {"a": 1, "b": 0} for query in QUERIES})
+    filler = [f"d{number}" for number in range(300)]
+    write_run("old", dict.fromkeys(QUERIES, ("b", *filler, "a")))
+    write_run("new", dict.fromkeys(QUERIES, ("b", "x", *filler[1:200], "y")))
+    options = ("--qrels", "qrels", "--unjudged", "unknown", "--metric", "R@1000")
+    result = run_json("compare", "old", "new", *options, "--sheet", "sheet.csv")
+    assert (result["gain"], result["verdict"]) == (pytest.approx(-1), "worse")
+    assert {row["doc_id"] for row in read_sheet("sheet.csv")} == {"x", "d0"}
+
+
 def test_a_gain_that_rests_on_ties_is_no_gain(run_json):
     write_qrels("qrels", {query: {"z": 1} for query in QUERIES})
     write_run("old", {query: ["a", "z", "b", "c"] for query in QUERIES})
@@ -115,6 +126,7 @@ def test_a_result_of_another_command_is_left_whole(runs, run):
     assert json.loads(Path("out/compare/result.json").read_text())["kind"] == "compare"
     assert "nDCG@10" in Path("out/compare/report.html").read_text()
     assert "nDCG@10" in Path("comment.md").read_text()
+    assert "one of eval or tune" in run("compare", "out", "out/compare", status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -128,7 +140,9 @@ def test_a_result_of_another_command_is_left_whole(runs, run):
 )
 def test_a_side_may_be_a_model_or_changed_options(recipes, side, options):
     data = {"collection": recipes, "engine": "embedded"}
-    table = ranktune.compare("baseline", side, **data).per_query
+    comparison = ranktune.compare("baseline", side, **data)
+    assert "nDCG@10" in comparison._repr_html_()
+    table = comparison.per_query
     for column, changes in (("before", {}), ("after", options)):
         expected = ranktune.evaluate(**data, **changes).per_query["nDCG@10"]
         assert table[column].to_dict() == expected.to_dict()
@@ -137,13 +151,13 @@ def test_a_side_may_be_a_model_or_changed_options(recipes, side, options):
 
 def test_a_tune_result_is_a_side_and_pools_its_own_two_rankings(recipes, run, run_json):
     data = ("--collection", recipes, "--engine", "embedded")
-    tuned = run_json("tune", *data, "--set", "k1=0", "--sweep", "k1=0,1.2", "--out", "out")
-    result = run_json("compare", "k1=0", "out", *data)
+    tuned = run_json("tune", *data, "--set", "b=0", "--sweep", "b=0,0.75", "--out", "out")
+    result = run_json("compare", "b=0", "out", *data)
     assert result["baseline"]["score"] == pytest.approx(tuned["baseline"]["score"])
     assert result["best"]["score"] == pytest.approx(tuned["best"]["score"])
     assert "too few for R@100" in run("compare", "out", "out", "--metric", "R@100", status=2).stderr
     pooled = run_json("qrels", "pool", "out", "--collection", recipes)["pairs"]
-    assert pooled == run_json("qrels", "pool", "k1=0", "k1=1.2", *data)["pairs"]
+    assert pooled == run_json("qrels", "pool", "b=0", "b=0.75", *data)["pairs"]
     assert all(pair["title"] for pair in pooled)
 
 

@@ -107,6 +107,8 @@ def test_pins_name_queries_by_id_or_by_any_text(gate):
     ("text", "message"),
     [
         ("query,doc_id\nq01,a\n", "the header must name"),
+        ("query,doc_id,top\n", "holds no pins"),
+        ("query,doc_id,top\nq01,a,\n", "line 2: a pin needs"),
         ("query,doc_id,top\nq01,a,0\n", "line 2: top must be"),
         ("query,doc_id,top\nq01,a,three\n", "line 2"),
         ("query,doc_id,top\nq01,,3\n", "line 2: a pin needs"),
@@ -139,6 +141,11 @@ def test_changed_added_and_removed_queries_are_named(gate):
     for part in ("added: q99", "removed: q02", 'changed: q01 "kopi"'):
         assert part in message
     assert (json.loads(outcome.stdout)["queries"], json.loads(outcome.stdout)["gain"]) == (46, 0)
+
+
+def test_a_parameter_that_json_cannot_hold_leaves_the_baseline_readable(gate):
+    gate("--update", "--model", "pnorm", "--set", "p=inf")
+    gate("--model", "pnorm", "--set", "p=inf")
 
 
 def test_a_drop_that_unjudged_hits_may_explain_still_fails_and_says_so(gate):

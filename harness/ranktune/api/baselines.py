@@ -1,6 +1,5 @@
 """The gate's baseline file: JSON with a line for each query, so that a diff shows which moved."""
 
-import json
 from pathlib import Path
 
 import msgspec
@@ -19,7 +18,7 @@ def read_baseline(path: Path) -> Baseline:
         raise InputError(f"{path} is not a gate's baseline. Write one with --update.")
     if content.get("format") != FORMAT:
         raise InputError(
-            f"{path} is in format {content.get('format')}, and this version reads {FORMAT}. "
+            f"{path} is in format {content.get('format')!r}, and this version reads {FORMAT}. "
             "Upgrade ranktune, or write it again with --update."
         )
     try:
@@ -45,7 +44,7 @@ def baseline_to_replace(path: Path) -> Baseline | None:
 
 def write_baseline(path: Path, baseline: Baseline) -> None:
     def line(name: str, value: object) -> str:
-        return json.dumps({name: value}, ensure_ascii=False)[1:-1]
+        return msgspec.json.format(msgspec.json.encode({name: value}), indent=0).decode()[1:-1]
 
     head = msgspec.to_builtins(baseline)
     queries = ",\n".join(f"    {line(*entry)}" for entry in head.pop("queries").items())

@@ -1,5 +1,6 @@
 """Compare two run files, saved results or settings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from ranktune.config import build_options
 from ranktune.evaluation.comparison import Difference, weigh
 from ranktune.evaluation.movement import moved_queries
 from ranktune.evaluation.significance import Paired
+from ranktune.evaluation.unjudged import Pair
 from ranktune.options import Data
 from ranktune.report.compared import comparison_text
 from ranktune.report.saved import FORMAT
@@ -53,6 +55,11 @@ class Comparison:
     def __repr__(self) -> str:
         return comparison_text(self.result)
 
+    def _repr_html_(self) -> str:
+        from ranktune.report.page import render_notebook
+
+        return render_notebook(self.result)
+
 
 def compare(
     before: Data,
@@ -78,8 +85,8 @@ def compare(
         unjudged = difference.unjudged
         if unjudged and unjudged.message and not unjudged.could_reverse:
             result["notes"].append(unjudged.message)
-        if unjudged and (unjudged.could_reverse or (sheet and unjudged.pairs)):
-            offer_sheet(result, difference, opened, sheet)
+        if unjudged and (unjudged.could_reverse or sheet):
+            offer_sheet(result, unjudged.pairs, opened, sheet)
         publish(result, difference, opened, markdown)
     return Comparison(difference, result)
 
@@ -90,6 +97,8 @@ def describe(difference: Difference, opened: Sides, kind: str = "compare") -> di
     sides = {"baseline": difference.before, "best": difference.after}
     old, new = difference.before.summary, difference.after.summary
     test = difference.tests[metric]._asdict()
+    depth = min(difference.measures[0].depth, HITS_SHOWN)
+    both = all(side.hits is not None for side in sides.values())
     return {
         "format": FORMAT,
         "kind": kind,
@@ -127,6 +136,9 @@ def describe(difference: Difference, opened: Sides, kind: str = "compare") -> di
                 new.queries, old.values[metric].tolist(), new.values[metric].tolist(), strict=True
             )
         },
+        "runs": {name: listed(side.hits or {}, depth) for name, side in sides.items() if both},
+        "grades": difference.judgments.grades,
+        "details": {},
         "rated": difference.judgments.rated,
         "origin": opened.origin(),
     }
@@ -152,13 +164,13 @@ def describe_moves(
 
 
 def offer_sheet(
-    result: dict[str, Any], difference: Difference, opened: Sides, path: str | Path | None
+    result: dict[str, Any], pairs: Sequence[Pair], opened: Sides, path: str | Path | None
 ) -> None:
-    if not (difference.unjudged and difference.unjudged.pairs):
+    if not pairs:
         return
     out = opened.options.out
     default = (folder_for(out, result["kind"]) if out else Path()) / SHEET_NAME
-    written = write_sheet(Path(path or default), difference.unjudged.pairs, opened)
+    written = write_sheet(Path(path or default), pairs, opened)
     result["sheet"] = str(written)
     result["notes"].append(advice_on(written))
 
@@ -174,10 +186,7 @@ def publish(
     from ranktune.report.page import render_html
 
     old, new = difference.before.hits, difference.after.hits
-    result |= {"runs": {}, "grades": difference.judgments.grades, "details": {}}
     if old is not None and new is not None:
-        depth = min(difference.measures[0].depth, HITS_SHOWN)
-        result["runs"] = {"baseline": listed(old, depth), "best": listed(new, depth)}
         (session, other), (setting, changed) = opened.sessions, opened.params
         result["details"] = gather_details(session, setting, old, other, changed, new)
         if not result["details"]:

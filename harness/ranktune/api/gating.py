@@ -17,11 +17,12 @@ from ranktune.collection.loading import load_collection
 from ranktune.config import build_options
 from ranktune.errors import InputError
 from ranktune.evaluation import gate as checking
-from ranktune.evaluation.baseline import PAGE, Baseline, changes_since, record
+from ranktune.evaluation.baseline import PAGE, Baseline, changes_since, hits_kept, record
 from ranktune.evaluation.comparison import Side, weigh
 from ranktune.evaluation.gate import Check
 from ranktune.evaluation.measures import parse_measures
 from ranktune.evaluation.pins import Pins
+from ranktune.evaluation.unjudged import unjudged_pairs
 from ranktune.options import Data, Options
 from ranktune.report.compared import gate_text
 from ranktune.report.junit import render_junit
@@ -146,7 +147,8 @@ def gate_session(
         measured.notes + _origin_notes(baseline, measured),
     )
     failed = [check for check in checks if not check.passed]
-    result = describe(difference, opened, "gate") | {
+    result = describe(difference, opened, "gate")
+    result |= {
         "passed": not failed,
         "verdict": "fail" if failed else "pass",
         "reason": (failed or checks)[0].message + ".",
@@ -157,7 +159,11 @@ def gate_session(
     if dropped := [check.name for check in measure_checks if not check.passed]:
         result["lost"] = describe_moves(difference, opened, -1, dropped[0])
         if checking.unjudged_may_explain(difference, dropped[0], terms.max_drop):
-            offer_sheet(result, difference, opened, sheet)
+            kept = hits_kept(session.measures)
+            pages = {query: page[:kept] for query, page in measured.hits.items()}
+            measure = next(each for each in session.measures if each.name == dropped[0])
+            pairs = unjudged_pairs(baseline.hits, pages, after.summary.queries, judgments, measure)
+            offer_sheet(result, pairs, opened, sheet)
     if terms.update:
         result["notes"].append(f"The baseline {terms.path} is up to date. Commit it.")
     publish(result, difference, opened, markdown)

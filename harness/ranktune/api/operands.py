@@ -19,6 +19,10 @@ from ranktune.report.saved import read_result
 _OPTIONS = {option.name: option.metadata for option in fields(Options)}
 _CHANGEABLE = {name for name, about in _OPTIONS.items() if about["group"] in ("index", "query")}
 _CHANGEABLE |= {"engine", "engine_version", "image", "index", "corpus"}
+_SAVED_KEYS = {
+    "eval": {"metrics", "by_metric", "metric_style", "no_hits", "per_query", "rated", "origin"},
+    "tune": {"metric", "per_query", "runs", "grades", "rated"},
+}
 _NEXT_PAIR = re.compile(r"[,;\s]+(?=[\w.|-]+=)")
 
 
@@ -56,7 +60,7 @@ def read_operand(given: Data, default_label: str, options: Options) -> Operand:
             saved = read_config(path)
             return Change(label, {name: saved[name] for name in saved if name in _CHANGEABLE})
         if (result := _saved_result(path)) is not None:
-            return Saved(label, result)
+            return Saved(label, _checked(result, label))
     return RunFile(label, open_run(given, options))
 
 
@@ -76,6 +80,14 @@ def _saved_result(path: Path) -> dict[str, Any] | None:
     if content.get("kind") == "baseline":
         raise InputError(f"{path} is a gate's baseline. Use it with: ranktune gate --baseline")
     return read_result(path) if isinstance(content.get("kind"), str) else None
+
+
+def _checked(result: dict[str, Any], label: str) -> dict[str, Any]:
+    if result["kind"] not in _SAVED_KEYS:
+        raise InputError(f"{label} is a result of {result['kind']}. Give one of eval or tune.")
+    if lacking := sorted(_SAVED_KEYS[result["kind"]] - result.keys()):
+        raise InputError(f'{label} lacks "{lacking[0]}". Save it again with --out DIR.')
+    return result
 
 
 def _described(text: str) -> Change:

@@ -26,5 +26,5 @@ def save(folder: Path, result: Mapping[str, Any], others: Mapping[str, str]) -> 
     write_result(folder, {**others, RESULT: text})
 
 
-def listed(hits: Hits, depth: int | None = None) -> dict[str, list[list[Any]]]:
-    return {query: [list(hit) for hit in page[:depth]] for query, page in hits.items()}
+def listed(hits: Hits, depth: int | None = None) -> dict[str, list[tuple[str, float]]]:
+    return {query: [(doc, score) for doc, score in page[:depth]] for query, page in hits.items()}

@@ -58,7 +58,7 @@ def pool_qrels(
     chosen = build_options(options)
     operands = [read_operand(side, "the run", chosen) for side in sides] or [Change("", {})]
     match operands:
-        case [Saved(result={"runs": {"baseline": _}}) as saved]:
+        case [Saved(result={"runs": {"baseline": old, "best": new}}) as saved] if old != new:
             operands = [saved._replace(which="baseline"), saved]
     with open_sides(operands, options) as opened:
         for side in opened.sides:

@@ -47,15 +47,16 @@ def saved_side(saved: Saved, collection: Collection, measures: Sequence[Measure]
     if which not in result.get("runs", {}):
         return Side(label, _saved_scores(saved, collection, measures), None)
     hits = {query: [Hit(*hit) for hit in page] for query, page in result["runs"][which].items()}
+    whole_run = "engine" not in result.get("origin", {})
     depth = max(parse_measure(name).depth for name in saved_measures(saved))
     for measure in measures:
-        if measure.depth > depth:
+        if measure.depth > depth and not whole_run:
             raise InputError(
                 f"{label} holds {depth} hits a query, too few for {measure.name}. "
                 f"Save it again with --metric {measure.name}."
             )
     longest = max(map(len, hits.values()), default=0)
-    reaching = [measure.reaching(0 if result.get("params") else longest) for measure in measures]
+    reaching = [measure.reaching(longest if whole_run else 0) for measure in measures]
     summary = summarise(place_all(hits, queries, judgments), queries, judgments, reaching)
     return Side(label, summary, hits)
 

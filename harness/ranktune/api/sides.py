@@ -104,10 +104,7 @@ def _add(opened: Sides, operand: Operand, session: "Session | None") -> None:
         params = operand.result.get(operand.which, operand.result).get("params", {})
     elif isinstance(operand, RunFile):
         summary, notes = summarise_run(operand.run, operand.label, collection, measures)
-        # Only the weighing of unjudged hits reads more of a long run than a page can show.
-        depth = measures[0].depth if collection.judgments.rated else 0
-        depth = max(depth, min(measures[0].depth, HITS_SHOWN))
-        side = Side(operand.label, summary, operand.run.hits(depth))
+        side = Side(operand.label, summary, operand.run.hits(min(measures[0].depth, HITS_SHOWN)))
         opened.notes += notes
     opened.sides.append(side)
     opened.sessions.append(session)

@@ -63,7 +63,10 @@ def weigh(
     unjudged = None
     covered = min(side.summary.coverage[measure.name] for side in (before, after))
     if judgments.rated and before.hits is not None and after.hits is not None:
-        unjudged = assess_unjudged(before.hits, after.hits, queries, judgments, measure, seed)
+        gains = after.summary.values[measure.name] - before.summary.values[measure.name]
+        unjudged = assess_unjudged(
+            before.hits, after.hits, queries, judgments, measure, seed, gains
+        )
         if unjudged.could_reverse:
             verdict, reason = "undecided", unjudged.message
     elif judgments.rated and verdict != "same" and covered < 1:

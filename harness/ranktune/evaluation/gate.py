@@ -1,5 +1,6 @@
 """The gate's checks: present hits against a baseline, like for like."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from ranktune.evaluation.scores import top_grade
 from ranktune.evaluation.summary import summarise
 
 _NAMED = 5
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 class Check(NamedTuple):
@@ -118,7 +120,7 @@ def data_check(changes: Changes, baseline: Baseline, present: Side) -> Check:
 
 def label(query: str, text: str) -> str:
     """A query on one short line, with its id unless that is the text."""
-    words = " ".join(text.split())
+    words = " ".join(_CONTROLS.sub(" ", text).split())
     quoted = f'"{words[:57]}..."' if len(words) > 60 else f'"{words}"'
     if not words:
         return query

@@ -42,10 +42,18 @@ def assess_unjudged(
     judgments: Judgments,
     measure: Measure,
     seed: int,
+    differences: Floats | None = None,
 ) -> Unjudged:
-    """Draw grades for the unjudged hits from those of judged hits, and test again."""
-    differences = score_hits(after, queries, judgments, measure)
-    differences -= score_hits(before, queries, judgments, measure)
+    """Draw grades for the unjudged hits from those of judged hits, and test again.
+
+    Give each query's `differences` where the hits do not go as deep as the measure.
+    """
+
+    def differences_of(old: Hits, new: Hits) -> Floats:
+        scores = [score_hits(hits, queries, judgments, measure) for hits in (old, new)]
+        return scores[1] - scores[0]
+
+    differences = differences_of(before, after) if differences is None else differences
     weights = traffic(queries)
     observed = paired_test(differences, weights)
     open_to_doubt = judgments.rated and measure.family != "Judged"
@@ -56,11 +64,16 @@ def assess_unjudged(
     affected = {pair.query for pair in pairs}
     # Many queries average their own luck out, so they need fewer draws.
     draws = min(max(2000 // len(affected), 2), 20)
+    reach = _reach(measure, queries)
+    before, after = (
+        {query: page[:reach] for query, page in side.items()} for side in (before, after)
+    )
+    further_down = differences - differences_of(before, after)
     guess = _Guess(before, after, judgments, measure, np.repeat(OUTLOOKS, draws, axis=0), seed)
     worlds = np.tile(differences, (len(OUTLOOKS) * draws, 1))
     for column, query in enumerate(queries):
         if query.id in affected:
-            worlds[:, column] = guess.differences(query.id)
+            worlds[:, column] = guess.differences(query.id) + further_down[column]
     tests = [paired_test(world, weights) for world in worlds]
     overturned = np.reshape([test.direction != observed.direction for test in tests], (-1, draws))
     could_reverse = bool(overturned.mean(axis=1).max() >= PLAUSIBLE)
@@ -84,7 +97,7 @@ def unjudged_pairs(
     if measure.cutoff is None and discount[0] == discount[-1]:
         # Bpref and Rprec count every rank alike, yet it is the early hits that move them.
         discount = 1.0 / np.arange(1, len(discount) + 1)
-    worth = discount.tolist()
+    worth = discount[: _reach(measure, queries)].tolist()
     pairs = []
     for query in queries:
         change: dict[str, float] = {}
@@ -98,6 +111,11 @@ def unjudged_pairs(
             if amount and doc not in judged
         ]
     return sorted(pairs, key=lambda pair: -pair.influence)
+
+
+def _reach(measure: Measure, queries: Sequence[Query]) -> int:
+    """How far down hits are worth rating: nobody rates a million of them."""
+    return min(measure.depth, 100 if len(queries) <= 1000 else 20)
 
 
 class _Guess:
@@ -148,7 +166,7 @@ class _Guess:
         return drawn
 
     def _pages(self, query: str) -> list[list[Hit]]:
-        return [side.get(query, [])[: self._measure.depth] for side in self._sides]
+        return [side.get(query, []) for side in self._sides]
 
     def _shown_grades(self, query: str) -> list[float]:
         judged = self._grades.get(query, {})
