@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -56,3 +58,14 @@ def test_stacked_tokens_count_in_the_total_and_not_in_the_length():
     assert field.statistics("tv") == (1, 3, 1, 2)
     assert InvertedField.from_tokens(documents, discount_overlaps=False).lengths[0] == 3
     assert InvertedField.from_tokens(documents, frequencies=False).statistics("tv") == (1, 2, 1, 1)
+
+
+def test_a_long_phrase_of_a_common_word_needs_little_memory():
+    builder = building.FieldBuilder(Analyzer.named("standard", {}))
+    builder.add(["the cat " * 10_000])
+    field = builder.build()
+    tracemalloc.start()
+    docs, _ = field.occurrences(["the"] * 2000, range(2000))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (len(docs), peak < 5_000_000) == (0, True)

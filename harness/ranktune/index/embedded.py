@@ -101,7 +101,8 @@ class EmbeddedIndex(Store):
         inverted = self.inverted(name)
         docs, freq = inverted.occurrences(terms, positions)
         known = len(docs) if len(terms) == 1 else None
-        statistics = tuple(inverted.statistics(term, known) for term in terms)
+        by_term = {term: inverted.statistics(term, known) for term in set(terms)}
+        statistics = tuple(by_term[term] for term in terms)
         return Postings.of(docs, freq, self._lengths(name, docs, exact_lengths), (statistics,))
 
     def _flagged(self, name: str, flag: bool) -> Postings:

@@ -94,18 +94,8 @@ class InvertedField:
         self, terms: Sequence[str], positions: Sequence[int] = (0,)
     ) -> tuple[Ordinals, Integers]:
         """The documents with one term, or with several at these positions, and how often."""
-        if len(terms) == 1:
-            docs = self._docs_at(self._places_of(terms[0]))
-        else:
-            first, last = min(positions), max(positions)
-            starts, *others = (
-                self._places_of(term).astype(np.int64) - (position - first)
-                for term, position in zip(terms, positions, strict=True)
-            )
-            for shifted in others:
-                starts = starts[np.isin(starts, shifted)]
-            docs = self._docs_at(starts)
-            docs = docs[docs == self._docs_at(starts + (last - first))]
+        one = len(terms) == 1
+        docs = self._docs_at(self._places_of(terms[0]) if one else self._phrase(terms, positions))
         firsts, freq = _runs(docs)
         return docs[firsts], freq
 
@@ -139,6 +129,17 @@ class InvertedField:
     @cached_property
     def doc_freqs(self) -> Integers:
         return np.bincount(self.matrix.terms, minlength=len(self.terms))
+
+    def _phrase(self, terms: Sequence[str], positions: Sequence[int]) -> Integers:
+        """Where it starts. The rarest term gives the candidates, and the others strike them off."""
+        first = min(positions)
+        wanted = zip(map(self._places_of, terms), (at - first for at in positions), strict=True)
+        (rarest, offset), *others = sorted(wanted, key=lambda pair: len(pair[0]))
+        starts = rarest[rarest >= offset].astype(np.int64) - offset
+        for places, offset in others:
+            sought = (starts + offset).astype(places.dtype)
+            starts = starts[places.take(places.searchsorted(sought), mode="clip") == sought]
+        return starts[self._docs_at(starts) == self._docs_at(starts + (max(positions) - first))]
 
     def _places_of(self, term: str) -> NDArray[np.uint32]:
         number = self.numbers.get(term)
