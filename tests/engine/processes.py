@@ -1,5 +1,6 @@
 """ranktune as a process of its own, for tests that kill it."""
 
+import signal
 import subprocess
 import sys
 import threading
@@ -10,11 +11,21 @@ import psutil
 from engine.proxy import proxy
 
 
-def start(*arguments, **how):
-    command = [sys.executable, "-m", "ranktune", *map(str, arguments)]
+def start(*arguments):
     return subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **how
+        [sys.executable, "-m", "ranktune", *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background jobs, such as a CI step, inherit an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
+
+
+def stop(process, sent):
+    process.send_signal(sent)
+    errors = process.communicate()[1]
+    assert process.returncode == (-sent if sent == signal.SIGKILL else 130), errors
 
 
 def eventually(condition, seconds=180):

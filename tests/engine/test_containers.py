@@ -3,7 +3,7 @@ import signal
 from contextlib import closing
 
 import pytest
-from engine.processes import eventually, start
+from engine.processes import eventually, start, stop
 from ranktune.engine.launch.container import DEFAULT_IMAGE
 
 import docker
@@ -49,7 +49,7 @@ def test_no_container_outlasts_the_next_run(containers, run, recipes, sent):
         eventually(lambda: [each for each in containers() if each.status == "running"], 600)
         run("engine", "status")
         assert containers()
-        process.send_signal(sent)
+        stop(process, sent)
     assert bool(containers()) == (sent == signal.SIGKILL)
     run("engine", "status")
     assert not containers()

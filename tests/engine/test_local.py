@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from engine.processes import eventually, is_gone, start
+from engine.processes import eventually, is_gone, start, stop
 from ranktune.engine.launch.download import DEFAULT_VERSION, installed
 from ranktune.engine.launch.local import link_or_copy
 from ranktune.engine.launch.records import kept_records
@@ -86,7 +86,7 @@ def test_a_run_that_ends_while_its_engine_starts_leaves_nothing(cache, run, reci
         java = eventually(lambda: java_of(process))
         (record,) = (cache / "engines" / "running").glob("*.json")
         folder = Path(json.loads(record.read_text())["folder"])
-        process.send_signal(sent)
+        stop(process, sent)
     eventually(lambda: is_gone(java), 20)
     assert folder.exists() == (sent == signal.SIGKILL)
     run("engine", "status")

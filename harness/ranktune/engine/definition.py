@@ -7,7 +7,8 @@ from typing import Any
 import orjson
 
 from ranktune.analysis.settings import analysis_settings, field_analyzers
-from ranktune.collection.profile import FieldProfile, Profile
+from ranktune.collection.fields import FieldProfile
+from ranktune.collection.profile import Profile
 from ranktune.collection.text import read_text
 from ranktune.engine.bodies import METADATA_FIELDS, Json, flat_settings, nested_settings
 from ranktune.engine.dynamic import KEYWORD, declare_dynamic_fields

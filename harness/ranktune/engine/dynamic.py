@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from ranktune.collection.profile import FieldProfile
+from ranktune.collection.fields import FieldProfile
 from ranktune.engine.bodies import Json
 from ranktune.engine.mentions import stands_for
 from ranktune.index.schema import Schema, is_true
@@ -63,7 +63,8 @@ def _json_type(field: FieldProfile, mappings: Json) -> str | None:
 
 def _dynamic_parent(mappings: Json, name: str, templates: list[Json]) -> Json | None:
     """The object that would take this field as a new one, made if need be."""
-    level, dynamic = mappings, mappings.get("dynamic", True)
+    level: Any = mappings
+    dynamic = mappings.get("dynamic", True)
     parts = name.split(".")
     for depth, part in enumerate(parts[:-1], start=1):
         properties = level.get("properties", {})

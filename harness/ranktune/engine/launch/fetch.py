@@ -43,7 +43,7 @@ async def _fetch(folder: Path, channel: str, specs: list[str]) -> None:
         folder / "prefix",
         cache_dir=folder / "downloads" / "packages",
         execute_link_scripts=False,
-        reporter=_Progress(),
+        reporter=_Progress(),  # type: ignore[abstract]  # The other callbacks do nothing.
     )
 
 
