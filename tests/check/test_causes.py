@@ -251,6 +251,7 @@ def test_what_could_not_be_counted_is_said(checked, monkeypatch):
     template = {"query": {"bool": {"should": [fuzzy, {"match": {"text": "{{query}}"}}]}}}
     with checked(definition) as check:
         monkeypatch.setattr("ranktune.api.audit.MOST_COUNTED", 50)
+        monkeypatch.setattr("ranktune.engine.statistics.matches.DOCUMENTS_A_FILTER", 40)
         large, opaque = check(top=3), check(template=template)
     assert large.identical == large.scores == 36
     assert "hits only" in large.to_dict()["notes"][0]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ranktune.engine.bodies import Json
 from ranktune.engine.statistics.layout import Layout
-from ranktune.engine.statistics.matches import Matches, Wanted, read_matches
+from ranktune.engine.statistics.matches import DOCUMENTS_A_FILTER, Matches, Wanted, read_matches
 from ranktune.engine.statistics.shards import filtered
 from ranktune.engine.statistics.solving import LENGTHS
 from ranktune.engine.statistics.terms import Terms
@@ -20,7 +20,6 @@ from ranktune.index.schema import DATE_TYPES, NUMBER_TYPES, Field, Schema
 ColumnKey = Numbers | Order | Lengths | Everything
 _NUMERIC = NUMBER_TYPES | DATE_TYPES | {"boolean", "unsigned_long", "token_count"}
 _TEXTUAL = {"keyword", "constant_keyword", "text", "wildcard"}
-_DOCUMENTS_A_FILTER = 10_000
 
 
 class Columns:
@@ -33,8 +32,8 @@ class Columns:
         if within is not None:
             self._parts = [
                 [
-                    docs[at : at + _DOCUMENTS_A_FILTER]
-                    for at in range(0, len(docs), _DOCUMENTS_A_FILTER)
+                    docs[at : at + DOCUMENTS_A_FILTER]
+                    for at in range(0, len(docs), DOCUMENTS_A_FILTER)
                 ]
                 for docs in layout.split(within)
             ]

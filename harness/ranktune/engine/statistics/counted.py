@@ -14,7 +14,7 @@ from ranktune.engine.statistics.source import EngineSource
 from ranktune.engine.statistics.terms import SummedStatistics
 from ranktune.engine.statistics.tokens import in_source, invert
 from ranktune.index.inverted import Integers, InvertedField
-from ranktune.index.keys import Everything, Lengths, Phrase, StoredKey
+from ranktune.index.keys import Clause, Everything, Lengths, Phrase, StoredKey
 from ranktune.index.lengths import stored_length
 from ranktune.index.postings import Ordinals, Postings, ShardStatistics
 from ranktune.index.schema import Field
@@ -85,6 +85,11 @@ class Counts:
 
     def engines_own(self, keys: Sequence[StoredKey]) -> Mapping[StoredKey, Postings]:
         """Filters, stored values and opaque clauses: the keys that are not counted."""
+        if not self.whole:
+            clauses = [key for key in keys if isinstance(key, Clause) and key not in self._engines]
+            self._engines.update(
+                zip(clauses, self.source.clauses(clauses, self._by_shard), strict=True)
+            )
         self._engines.update(self.source.postings([k for k in keys if k not in self._engines]))
         return {key: self._engines[key] for key in keys}
 

@@ -18,6 +18,7 @@ from ranktune.index.source import Dialect
 
 MOST_CLAUSES = 900
 """Under the engines' least default limit, 1024, with room for filters."""
+DOCUMENTS_A_FILTER = 10_000
 _HITS_A_REQUEST = 100_000
 _FIRST_NAMED_SCORES = {"elasticsearch": (8, 8), "opensearch": (2, 13)}
 
@@ -58,6 +59,9 @@ def read_matches(
     asked = [place for place, each in enumerate(wanted) if each.most]
     if not asked or (within is not None and not len(within)):
         return Matches.join([])
+    if within is not None and len(within) > DOCUMENTS_A_FILTER:
+        parts = np.array_split(within, -(-len(within) // DOCUMENTS_A_FILTER))
+        return Matches.join(read_matches(documents, wanted, part) for part in parts)
     size = documents.size if within is None else len(within)
     condition = None if within is None else documents.only(within)
     named = _names_have_scores(documents.shard.engine.dialect)
