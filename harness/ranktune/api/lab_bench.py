@@ -12,7 +12,7 @@ from ranktune.api.classic import WHOLE_TEXT_MODELS
 from ranktune.api.lab_curves import term_curves
 from ranktune.api.lab_model import LabModel
 from ranktune.api.lab_ratings import Ratings
-from ranktune.api.lab_sliders import extremes
+from ranktune.api.lab_sliders import landmarks
 from ranktune.api.proof import prove
 from ranktune.api.session import Session
 from ranktune.collection.types import Judgments, Query
@@ -47,6 +47,7 @@ class Bench:
         if self._judged.queries:
             self._prove(self._judged.queries)
             self._first.warm()
+            self.rank(View(text=self._judged.queries[0].text))
 
     def describe(self) -> dict[str, Any]:
         self._take_in_ratings()
@@ -155,11 +156,9 @@ class Bench:
     def _prove(self, queries: list[Query]) -> None:
         """Once, on an engine: every ranking in the lab is a replay, so it has to be a true one."""
         if not self._proven:
-            session, sliders = self._first.session, self._first.sliders
-            if session.collection.queries != queries:
-                session = replace(session, collection=replace(self._judged, queries=queries))
-            baseline = [session.baseline]
-            prove(session, extremes(sliders, baseline) if sliders else Settings.of(baseline))
+            # On a copy of the session, or its kernel would go on to serve each single query.
+            session = replace(self._session, collection=replace(self._judged, queries=queries))
+            prove(session, Settings.of(landmarks(self._first.sliders, session.baseline)))
             self._proven = True
 
     def _take_in_ratings(self) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ranktune.scoring.ranking import Knob
-from ranktune.scoring.settings import Settings
 from ranktune.scoring.values import Setting
 from ranktune.tuning.ranges import parse_values
 
@@ -34,6 +33,8 @@ def sliders_for(knobs: Mapping[str, Knob], baseline: Setting) -> list[Slider]:
         high = min(max(*ends, 2 * today), knob.range.high)
         if low < high:
             step = 10.0 ** math.floor(math.log10((high - low) / _FEWEST_STEPS))
+            # A slider stops at whole steps from its low end, and has to pass through 1.
+            low = min(round(math.ceil(round(low / step, 6)) * step, 10), today)
             sliders.append(Slider(name, low, high, step, today))
     return sliders
 
@@ -52,15 +53,3 @@ def landmarks(sliders: Sequence[Slider], baseline: Setting) -> list[Setting]:
         *({**moved, each.name: each.baseline} for each in sliders),
         *({**start, each.name: each.high} for start in (baseline, moved) for each in sliders),
     ]
-
-
-def extremes(sliders: Sequence[Slider], around: Sequence[Setting]) -> Settings:
-    """Each of those settings with one slider at or beside an end: what the kernel must expect."""
-    return Settings.of(
-        [
-            {**setting, each.name: value}
-            for setting in around
-            for each in sliders
-            for value in (each.low, each.low + each.step / 2, each.high - each.step / 2, each.high)
-        ]
-    )

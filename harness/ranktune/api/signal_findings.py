@@ -60,7 +60,7 @@ def _worth(session: Session, setting: Setting, hits: Hits, signal: str, field: s
     flag = f"--{signal} {field}"
     outcome, advice = {
         "better": ("helps", "Keep it." if in_use else f"Tune again with {flag}."),
-        "worse": ("hurts", "Leave it out, unless the business wants it at that price."),
+        "worse": ("hurts", "Leave it out or weaken it, unless it is wanted at that price."),
         "same": ("shows no clear effect", f"`tune {flag}` looks for a weight at which it helps."),
     }[test.direction]
     if doubt.could_reverse:
@@ -69,7 +69,7 @@ def _worth(session: Session, setting: Setting, hits: Hits, signal: str, field: s
     return finding(
         signal,
         f"Favouring {_FAVOURED[signal]} documents {outcome}",
-        f"Weighing in the field {field} at {'its present' if in_use else 'the default'} strength "
+        f"Weighing in the field “{field}” at {'its present' if in_use else 'the default'} strength "
         f"changes {measure.name} by {gain_text(test.gain, test.ci)} on "
         f"{counted(len(queries), 'query')}.",
         advice,

@@ -52,7 +52,7 @@ def word_findings(session: Session, shown: Sequence[str]) -> list[Finding]:
         "word_frequencies",
         "Some very common words are still searched" if candidates else "No stop words to add",
         f"In a sample of {len(documents)} documents, ten words make up {top_share:.0%} of the "
-        f"field {name}. In natural text, a word's rank times its count stays about level (Zipf's "
+        f"field “{name}”. In natural text, a word's rank times its count stays about level (Zipf's "
         "law), so the head of the list says little about any one document.",
         f"Candidates for --stopwords: {listed(candidates, 8)}. Measure with `compare` before you "
         "drop any; `inspect terms` lists the whole corpus."

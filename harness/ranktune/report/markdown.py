@@ -16,16 +16,24 @@ class _Markdown(str):
 
 def render_markdown(result: Result) -> str:
     template = environment(escape).get_template("report.md")
-    return template.render(overview(result), fenced=_fenced)
+    return template.render(overview(result), fenced=_fenced, advised=_advised)
 
 
 def escape(value: Any) -> str:
-    if isinstance(value, _Markdown):
-        return value
-    text = _MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
+    return value if isinstance(value, _Markdown) else _escaped(" ".join(str(value).split()))
+
+
+def _escaped(text: str) -> str:
+    text = _MARKUP.sub(r"\\\g<0>", text)
     text = _NUMBERED.sub(r"\1\\\2", text)
     # GitHub finds mentions, addresses and issue numbers after unescaping; a word joiner hides them.
     return re.sub(r"@(?=[^\W\d])|#(?=\d)", "\\g<0>\u2060", text)
+
+
+def _advised(text: str) -> _Markdown:
+    """Commands in backticks stay code, in which nothing is markup."""
+    pieces = re.split(r"(`[^`]+`)", " ".join(text.split()))
+    return _Markdown("".join(p if place % 2 else _escaped(p) for place, p in enumerate(pieces)))
 
 
 def _fenced(text: str) -> _Markdown:

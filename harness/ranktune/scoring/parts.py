@@ -60,8 +60,8 @@ def _score_leaves(
             here = [row for row, any_ in zip(rows, inside.any(axis=1), strict=True) if any_]
             if not here:
                 continue
-            statistics = (evidence[parts.leaves[row].key].statistics for row in here)
-            prepared = np.array([similarity.prepare(s[shard] if s else ()) for s in statistics])
+            statistics = (evidence[parts.leaves[row].key].of_shard(shard) for row in here)
+            prepared = np.array(list(map(similarity.prepare, statistics)))
             scores = similarity.score(
                 tuple(prepared.T[:, :, np.newaxis]),
                 parameters,
@@ -91,7 +91,7 @@ class _Sharing:
             matched[place] = self.visit(child)
             edges.append(self._row)
         arity = len(node.must) + len(node.should)
-        matches = _matches(node, matched)
+        matches = branch_matches(node, matched)
         shares[edges[arity] : self._row] = 0
         if arity and node.combiner is not SUM:
             rows = [
@@ -119,7 +119,7 @@ class _Sharing:
                 self._parts.shares[row] *= 1e-12
 
 
-def _matches(branch: Branch, matched: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def branch_matches(branch: Branch, matched: NDArray[np.bool_]) -> NDArray[np.bool_]:
     must, arity = len(branch.must), len(branch.must) + len(branch.should)
     matches: NDArray[np.bool_] = matched[must:arity].sum(axis=0) >= branch.needed
     if len(branch.should) < len(matched):

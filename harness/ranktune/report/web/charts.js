@@ -13,11 +13,11 @@ Chart.defaults.plugins.tooltip.displayColors = false;
 function axis(title, more = {}) {
   return {
     type: "linear",
-    title: { display: Boolean(title), text: title, color: themed("quiet") },
+    title: { display: Boolean(title), text: title, padding: 0, color: themed("quiet") },
     grid: { color: themed("line"), tickLength: 4 },
     border: { display: false },
     ...more,
-    ticks: { color: themed("quiet"), maxTicksLimit: 6, maxRotation: 0, padding: 4, ...more.ticks },
+    ticks: { color: themed("quiet"), maxTicksLimit: 6, maxRotation: 0, padding: 2, ...more.ticks },
   };
 }
 

@@ -62,7 +62,7 @@ function curveChart(name, title) {
     options: {
       events: [],
       scales: {
-        x: axis(title, { min: 0, grid: { display: false } }),
+        x: axis(title, { min: 0, bounds: "data", grid: { display: false }, ticks: { includeBounds: false } }),
         y: axis("score", { beginAtZero: true, ticks: { maxTicksLimit: 4 } }),
       },
     },
