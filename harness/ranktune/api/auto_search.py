@@ -1,6 +1,7 @@
 """The search of `--auto`: measure a pool of candidates, and let each training set choose."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ranktune.scoring.ranking import Cost
 from ranktune.scoring.values import Scalar
 from ranktune.tuning.auto.pool import candidates_of, shares_of, space_of
 from ranktune.tuning.auto.procedure import NO_CHANGE, Changes, choose_for_each_set, spelled
-from ranktune.tuning.auto.structures import structure_of, structures
+from ranktune.tuning.auto.structures import changes_similarity, structure_of, structures
 from ranktune.tuning.folds import ALL, Folds
 from ranktune.tuning.space import COSTS, is_allowed
 
@@ -29,7 +30,9 @@ _FEWEST_A_STRUCTURE = 100
 class Search:
     def __init__(self, session: Session, stack: ExitStack) -> None:
         """The baseline's replay has been proven. `stack` keeps the indices that this opens."""
-        self._session, self._options = session, session.options
+        held = [name for name, knob in session.ranking.knobs.items() if knob.held]
+        self._session = session
+        self._options = replace(session.options, freeze=(*session.options.freeze, *held))
         self.notes: list[str] = []
         self.folds = Folds.of(session.collection.queries, session.options.seed)
         self.limits = Limits.of(session, session.replayer, self.folds)
@@ -95,7 +98,7 @@ class Search:
         if held := next((knob.held for knob in knobs.values() if knob.held), None):
             self.notes.append(f"The similarity is held fixed: {held}.")
         if held or not is_allowed("reopen", options):
-            listed = [each for each in listed if "model" not in dict(each)]
+            listed = [each for each in listed if not changes_similarity(each)]
         flags = [] if is_allowed("reindex", options) else ["--allow reindex"]
         flags += ["--confirm-copy"] if options.index and not options.confirm_copy else []
         if flags and any(map(self._workshop.rebuilds, listed)):

@@ -54,6 +54,7 @@ def survey_of(session: Session) -> Survey:
     dialect = session.source.dialect
     if kinds and (dialect.product != "opensearch" or dialect.version >= (3, 2)):
         kinds.append("combined_fields")
+    language = detect_language(session.source, longest, str(today["analyzer"])) if longest else None
     dates = (name for name, field in schema.fields.items() if field.type in DATE_TYPES)
     return Survey(
         today=today,
@@ -61,7 +62,7 @@ def survey_of(session: Session) -> Survey:
         more_fields=tuple(more),
         joined=joined,
         views=VIEWS if session.engine else {},
-        language=detect_language(session.source, longest) if longest else None,
+        language=language,
         short_queries=median(len(q.text.split()) for q in session.collection.queries) <= _SHORT,
         popularity=options.popularity or _popularity(session, schema) if shapeable else None,
         recency=options.recency or _filled(session, dates) if shapeable else None,

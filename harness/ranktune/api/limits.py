@@ -51,7 +51,7 @@ class Limits:
             each: table(evaluator, baseline, each)[:, 0] for each in guards_of(session.options)
         }
         pins = read_pins(session.options.pins, session.collection.queries)
-        return cls(folds, guards, pins, _pinned(session, pins, baseline)[:, 0])
+        return cls(folds, guards, pins, _pinned(session, evaluator, pins, baseline)[:, 0])
 
     def standing(
         self, session: Session, evaluator: Evaluator, settings: Settings, advance: Advance
@@ -64,7 +64,7 @@ class Limits:
                 guarded[:, rows] &= mean > -NEGLIGIBLE
                 change[rows] = mean[ALL]
                 advance(len(rows))
-        return Standing(guarded, _pinned(session, self.pins, settings), changes)
+        return Standing(guarded, _pinned(session, evaluator, self.pins, settings), changes)
 
     def required(self, standing: Standing) -> NDArray[np.bool_]:
         """Every pin, if some setting holds them all; otherwise those that hold today."""
@@ -89,7 +89,9 @@ class Limits:
         ]
 
 
-def _pinned(session: Session, pins: Pins, settings: Settings) -> NDArray[np.bool_]:
+def _pinned(
+    session: Session, judged: Evaluator, pins: Pins, settings: Settings
+) -> NDArray[np.bool_]:
     """Each pin is a query whose one relevant document has to reach a reciprocal rank."""
     held = np.empty((len(pins.pins), len(settings)), dtype=bool)
     if not pins.pins:
@@ -106,6 +108,8 @@ def _pinned(session: Session, pins: Pins, settings: Settings) -> NDArray[np.bool
         options=replace(session.options, metric=(f"RR@{tops.max()}",), guard=()),
         collection=replace(session.collection, queries=queries, judgments=Judgments(grades)),
     )
-    for rows, values in evaluator_for(pinning, settings).chunks(settings, pinning.measures[0]):
+    # The judged queries have proven the replay of this template, if it can be proven.
+    evaluator = pinning.replayer if judged.method == "replay" else evaluator_for(pinning, settings)
+    for rows, values in evaluator.chunks(settings, pinning.measures[0]):
         held[:, rows] = values > 1 / (tops + 0.5)
     return held

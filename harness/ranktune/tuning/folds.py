@@ -44,13 +44,14 @@ class Folds:
         kept = np.tile(self.weights, (ALL + 1, 1))
         np.put_along_axis(kept, self.left_out, 0.0, axis=0)
         totals = kept.sum(axis=1, keepdims=True)
-        return np.divide(kept, totals, out=kept, where=totals > 0)
+        np.divide(kept, totals, out=kept, where=totals > 0)
+        return kept
 
     @cached_property
     def sizes(self) -> NDArray[np.float64]:
         """Each training set's effective number of queries (Kish), duplicates counting once."""
         squares = np.array([np.square(self.by_group(shares)).sum() for shares in self.training])
-        return np.round(np.divide(1, squares, out=np.ones(ALL + 1), where=squares > 0), 6)
+        return np.round(1 / np.where(squares > 0, squares, 1.0), 6).astype(np.float64)
 
     def by_group(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.bincount(self.groups, values).astype(np.float64)

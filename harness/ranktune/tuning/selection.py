@@ -92,7 +92,8 @@ class Selection:
         squares = np.zeros_like(behind)
         for trained in self._trained:
             squares += np.square(trained - trained[best] - behind)
-        return -behind <= 2 * np.sqrt(squares * ((FOLDS - 1) / ALL))
+        near: NDArray[np.bool_] = -behind <= 2 * np.sqrt(squares * ((FOLDS - 1) / ALL))
+        return near
 
 
 def distances_from(

@@ -34,7 +34,8 @@ def joined_body(
     schema, mappings = Schema.from_body(body), body["mappings"]
 
     def mapping_of(name: str) -> Json:
-        return reduce(getitem, schema.fields[name].path, mappings)
+        found: Json = reduce(getitem, schema.fields[name].path, mappings)
+        return found
 
     if joined in schema.fields:
         target = mapping_of(joined)

@@ -28,13 +28,16 @@ FUNCTION_WORDS = tuple(_FUNCTION_WORDS.split())
 """The engine's English list has 33 words. It leaves in question words, auxiliaries and pronouns,
 which are rare in documents, and so weigh heavily in a query that is a sentence."""
 
-_LEAST_STOP_SHARE = 0.03
+_LEAST_STOP_SHARE = 0.12
+"""Prose has more of its own stop words. Another language's list takes fewer, by chance."""
 _IDEOGRAPHS = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _CHARACTERS = 6000
 
 
-def detect_language(source: Source, texts: Sequence[str]) -> str | None:
-    """The built-in analyser whose stop list takes the most words out of a sample."""
+def detect_language(source: Source, texts: Sequence[str], analyzer: str) -> str | None:
+    """That of today's analyser, or else the one whose stop list takes most out of a sample."""
+    if analyzer in _BUILT_IN.split():
+        return analyzer
     sample = " ".join(text[: max(_CHARACTERS // len(texts), 1)] for text in texts)
     embedded = source.dialect.product == "embedded"
     if 3 * len(_IDEOGRAPHS.findall(sample)) > len(sample):
@@ -42,7 +45,10 @@ def detect_language(source: Source, texts: Sequence[str]) -> str | None:
     languages = [name for name in _BUILT_IN.split() if name in RECIPES or not embedded]
     left = {name: len(source.analyze(name, [sample])[0]) for name in ("standard", *languages)}
     best = min(languages, key=left.__getitem__)
-    return best if left[best] < (1 - _LEAST_STOP_SHARE) * left["standard"] else None
+    if left[best] < (1 - _LEAST_STOP_SHARE) * left["standard"]:
+        return best
+    # Product names and the like give no sign. A wrong guess only adds candidates that lose.
+    return "english" if 2 * len(sample.encode("ascii", "ignore")) > len(sample) else None
 
 
 def recipe_of(language: str | None) -> Recipe:

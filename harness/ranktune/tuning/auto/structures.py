@@ -56,6 +56,11 @@ class Survey:
     """Besides today's. A user's template has none, and keeps its shape."""
 
     @property
+    def shortest(self) -> str:
+        """Of the baseline's fields, the one most likely to want a k1 and b of its own."""
+        return next(field for field in self.fields if field not in self.more_fields)
+
+    @property
     def rescoring(self) -> dict[str, str]:
         """The knobs of the joined shape's rescore, each with the field that it weighs."""
         views = {knob: f"{self.joined}.{view}" for knob, view in self.views.items()}
@@ -69,7 +74,7 @@ def structures(survey: Survey, frozen: Collection[str]) -> list[Changes]:
         pipelines.append({"analyzer": "english", "stopwords": LONG_STOP_LIST})
     if survey.language:
         pipelines.append({"analyzer": survey.language})
-    shapes: list[dict[str, Scalar]] = [{}, *([{"query_type": JOINED}] if survey.joined else [])]
+    shapes: list[dict[str, Scalar]] = [{}, {"query_type": JOINED}] if survey.joined else [{}]
     ranked = [
         (p + m + s, pipeline | model | shape)
         for (p, pipeline), (m, model), (s, shape) in product(
@@ -86,7 +91,7 @@ def structures(survey: Survey, frozen: Collection[str]) -> list[Changes]:
         for (p, pipeline), variant in product(enumerate(pipelines), variants)
     ]
     if survey.query_types and survey.today["model"] == "bm25":
-        ranked.append((4, {PER_FIELD: survey.fields[0]}))
+        ranked.append((4, {PER_FIELD: survey.shortest}))
     if survey.today["query_type"]:
         ranked += [(5, {"minimum_should_match": least}) for least in _LEAST_MATCHING]
     found = dict.fromkeys(
@@ -104,9 +109,13 @@ def structure_of(candidate: Changes, survey: Survey) -> Changes:
     """The part of a candidate that takes a ranking of its own."""
     names = (*STRUCTURE_NAMES, *_DFR_PARTS)
     found = {name: value for name, value in candidate if name in names}
-    if any(name in per_field_knobs(survey.fields[0]) for name, _ in candidate):
-        found[PER_FIELD] = survey.fields[0]
+    if any(name in per_field_knobs(survey.shortest) for name, _ in candidate):
+        found[PER_FIELD] = survey.shortest
     return changes_of(found)
+
+
+def changes_similarity(structure: Changes) -> bool:
+    return any(name in ("model", PER_FIELD, *_DFR_PARTS) for name, _ in structure)
 
 
 def per_field_knobs(field: str) -> tuple[str, str]:
