@@ -38,7 +38,7 @@ def find_column(header: Iterable[str], names: Sequence[str]) -> str | None:
 
 def cell_text(value: Any) -> str:
     """A value as text. Spreadsheets and DataFrames hold the identifier 7 as 7.0."""
-    if isinstance(value, str):
+    if type(value) is str:
         return value
     if isinstance(value, float) and value.is_integer() and abs(value) < _LARGEST_EXACT_INTEGER:
         return str(int(value))

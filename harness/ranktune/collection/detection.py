@@ -34,7 +34,8 @@ def layout_of(path: FilePath) -> Layout:
     start = read_start(path)
     if console := CONSOLE_LINE.match(start):
         start = start[console.end() :]
-    layout = next((name for name, opening in _OPENINGS if re.match(opening, start)), "lines")
+    matching = (name for name, opening in _OPENINGS if re.match(opening, start))
+    layout: Layout = next(matching, "lines")
     first_line, _, rest = start.lstrip().partition("\n")
     if layout == "json_lines" and first_line.rstrip().endswith(("[", ",", ":")):
         return "json"  # An object whose list begins on its first line.

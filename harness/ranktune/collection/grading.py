@@ -11,6 +11,7 @@ Grades = dict[str, dict[str, float]]
 Scale = Mapping[str | float, float]
 """What each code means. Empty where the codes are the grades themselves."""
 
+_LARGEST_GRADE = 1_000_000
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
@@ -88,6 +89,11 @@ def _grade(rating: Rating, scale: Scale) -> float:
         raise InputError(
             f"{rating.place}: the grade {quoted(rating.code)} is not a number. Use grades such as"
             " 0, 1, 2, or say what each word means, as in --grades high=2,low=1,none=0."
+        )
+    if abs(grade) > _LARGEST_GRADE:
+        raise InputError(
+            f"{rating.place}: the grade {quoted(rating.code)} is beyond the limit of"
+            f" {_LARGEST_GRADE:,}. Check the order of the columns."
         )
     return grade
 

@@ -44,10 +44,17 @@ def delimited_grids(path: FilePath) -> Iterator[Grid]:
 def workbook_grids(path: FilePath) -> Iterator[Grid]:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    content = read_bytes(path)
+    merges = b"opendocument" not in content[:200]  # The library knows no merged cells in ODS.
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in book.sheet_names:
-            values = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+            values: list[Any] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            # A query is often written once, in a cell that is merged down beside its hits.
+            for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+                for row in values[top + 1 : bottom + 1]:
+                    row[column : column + 1] = values[top][column : column + 1]
             rows = list(_filled(enumerate((map(_shown, row) for row in values), 1)))
             yield Grid([cells for _, cells in rows[:HEADER_WITHIN]], rows.__iter__)
     except CalamineError as error:
@@ -58,6 +65,8 @@ def workbook_grids(path: FilePath) -> Iterator[Grid]:
 
 
 def _shown(value: Any) -> str:
+    if type(value).__name__ == "CellError":
+        return str(value.value)
     if isinstance(value, bool):
         return str(value).lower()
     return value.isoformat() if hasattr(value, "isoformat") else cell_text(value)

@@ -22,6 +22,7 @@ from ranktune.collection.text import read_text
 from ranktune.collection.types import Judgments, Query
 from ranktune.errors import InputError, suggest
 from ranktune.options import Options
+from ranktune.progress import say
 
 _UNJUDGED = {"unknown": True, "irrelevant": False}
 
@@ -86,11 +87,25 @@ def collection_folder(options: Options) -> Path | None:
 
 
 def _sources(options: Options) -> tuple[tuple[Any, ...], str | None]:
+    folder = collection_folder(options)
     if options.qrels:
-        return options.qrels, None
-    if folder := collection_folder(options):
+        if folder and len(options.qrels) == 1 and _is_outside(options.qrels[0], folder):
+            say(f"--qrels replaces the judgments of {folder}. To add to them, name both files.")
+        # A list of rows and a list of files both arrive as a tuple.
+        return ((options.qrels,) if all(map(_is_row, options.qrels)) else options.qrels), None
+    if folder:
         return (split_file(folder, options.split),), options.split
     raise InputError("There are no judgments. Name them with --qrels FILE or --collection DIR.")
+
+
+def _is_outside(data: Any, folder: Path) -> bool:
+    return is_path(data) and not Path(data).resolve().is_relative_to(folder.resolve())
+
+
+def _is_row(data: Any) -> bool:
+    if isinstance(data, dict):
+        return not any(isinstance(value, dict | list) for value in data.values())
+    return hasattr(data, "_asdict")
 
 
 def _placeholders(template: Any) -> frozenset[str]:

@@ -108,7 +108,9 @@ def _queries(judged: Judged) -> Iterator[Finding]:
 
 
 def _repeats(judged: Judged) -> Iterator[Finding]:
-    duplicates, conflicts, replaced = [], [], []
+    duplicates: list[str] = []
+    conflicts: list[str] = []
+    replaced: list[str] = []
     earlier: dict[tuple[str, str], _Votes] = {}
     for file, scale in judged.files:
         pairs = _by_pair(graded(file.ratings, scale))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ranktune.collection.records import Record
-from ranktune.collection.text import LONGEST_LINE, MEGABYTE, FilePath, read_lines
+from ranktune.collection.text import LONGEST_LINE, FilePath, read_lines, record_too_long
 from ranktune.errors import InputError
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w.:-]{0,63})((?:\s[^<>]{0,1000})?/?)>|<!--|-->|<!\[CDATA\[|]]>")
@@ -43,16 +43,17 @@ def _elements(path: FilePath, names: str) -> Iterator[tuple[int, str, str]]:
         for tag in boundary.finditer(line):
             if first_line:
                 yield first_line, attributes, "".join([*parts, line[position : tag.start()]])
+            elif tag[1]:
+                raise InputError(
+                    f"{path} line {number}: {tag[0]} closes nothing. Mend the opening tag above it."
+                )
             first_line, attributes = 0 if tag[1] else number, tag[2] or ""
             parts, size, position = [], 0, tag.end()
         if first_line:
             parts.append(line[position:])
             size += len(line)
             if size > LONGEST_LINE:
-                raise InputError(
-                    f"{path} line {first_line}: this record is longer than the limit of"
-                    f" {LONGEST_LINE // MEGABYTE} MB. Check that it has its closing tag."
-                )
+                raise record_too_long(path, first_line)
     if first_line and names == "doc":
         raise InputError(
             f"{path} line {first_line}: the file ends inside this document. If it is complete,"

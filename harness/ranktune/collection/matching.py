@@ -21,11 +21,17 @@ def numbered_as_judged(queries: list[Query], file: RatingFile) -> list[Query]:
 
 
 def joined(file: RatingFile, known: dict[str, Query]) -> RatingFile:
-    """The file with its queries under the ids that they have in `known`, which gains the rest."""
+    """The file with its queries under the ids that they have in `known`, which gains the rest.
+
+    A known query keeps its text, and takes from the file the values and weight that it lacks.
+    """
     same = _same_queries(file, known)
+    weighted = any(query.weight != 1 for query in known.values())
     for id, query in file.queries.items():
         for known_id in same.get(id, [id]):
-            known.setdefault(known_id, query)
+            first = known.get(known_id, query)
+            values, weight = {**query.values, **first.values}, (first if weighted else query).weight
+            known[known_id] = replace(first, values=values, weight=weight)
     if not same:
         return file
     ratings, opinions = (

@@ -80,8 +80,11 @@ def traffic_weight(cell: str | None, place: str, delimiter: str) -> float:
             " Write it with no mark between thousands, or with two or four decimals."
         )
     weight = readings[0] if readings else number(text, place, "weight")
-    if not 0 <= weight <= _HEAVIEST:
-        raise InputError(f"{place}: the weight {quoted(cell)} is not between 0 and {_HEAVIEST:g}.")
+    if weight and not 1 / _HEAVIEST <= weight <= _HEAVIEST:
+        raise InputError(
+            f"{place}: the weight {quoted(cell)} is negative or out of range."
+            " Use a count of searches, or a share."
+        )
     return weight / (100 if "%" in cell else 1)
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 from ranktune.collection.cells import quoted, to_number
 from ranktune.collection.detection import name_of
-from ranktune.collection.queries import checked_text
+from ranktune.collection.queries import checked_text, traffic_weight
 from ranktune.collection.ratings import Rating, RatingFile
 from ranktune.collection.smart import smart_id
 from ranktune.collection.tables import read_grid
@@ -112,8 +112,8 @@ def _ranklib(path: FilePath) -> RatingFile:
             id, text = heading[1], heading[2].strip()
             words, star, weight = text.rpartition("*")
             query = Query(id, text)
-            if star and (share := to_number(weight)) is not None and share >= 0:
-                query = Query(id, words.strip(), weight=share)
+            if star and to_number(weight) is not None:
+                query = Query(id, words.strip(), weight=traffic_weight(weight.strip(), place, ""))
             checked_text(query.text, place)
             file.queries[id] = query
         elif _is_data(line):

@@ -62,7 +62,7 @@ def _gathered(file: RatingFile, entries: Iterator[_Entry]) -> RatingFile:
                 rating = Rating(id, cell_text(doc), cell_text(grade), place, cell_text(rater))
                 file.ratings.append(rating)
             count += 1
-    except (KeyError, TypeError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
         fault = f"it lacks {error}" if isinstance(error, KeyError) else "a value has the wrong type"
         raise InputError(
             f"{file.name} entry {count} is not in {file.format}'s shape: {fault}."

@@ -103,7 +103,7 @@ def _split(
                 f"{path} line {lines[lengths.argmax()]}: column {index + 1} is longer than the"
                 f" limit of {limit} bytes. Check that the file is a run."
             )
-        cells = sliding_window_view(chars, width)[begins]
+        cells: NDArray[np.uint8] = sliding_window_view(chars, width)[begins]
         cells *= np.arange(width, dtype=np.int16) < lengths.astype(np.int16)[:, None]
         return cells.view(f"S{width}").ravel()
 

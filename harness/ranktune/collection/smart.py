@@ -4,30 +4,36 @@ import re
 from collections.abc import Iterator
 
 from ranktune.collection.records import Record
-from ranktune.collection.text import FilePath, read_lines
+from ranktune.collection.text import LONGEST_LINE, FilePath, read_lines, record_too_long
 from ranktune.errors import InputError
 
 _SECTIONS = {"T": "title", "W": "text", "A": "author", "B": "bib", "K": "keywords", "C": "category"}
-_MARK = re.compile(r"\.(?:I(?:\s+(\S+))?|([A-Z]))")
+_MARK = re.compile(r"\.(?:I(?![A-Za-z.])|([A-Z])(?!\S))")
 
 
 def smart_records(path: FilePath) -> Iterator[Record]:
     """Citations (`.X`) and entry notes (`.N`) are left out."""
-    first_line, id = 0, ""
+    first_line, id, size = 0, "", 0
     sections: dict[str, list[str]] = {}
-    words: list[str] = []
+    section: str | None = None
     for number, line in read_lines(path):
-        mark = _MARK.fullmatch(line.strip())
-        if not mark:
-            words += line.split()
-        elif mark[2]:
-            words = sections.setdefault(_SECTIONS[mark[2]], []) if mark[2] in _SECTIONS else []
-        elif not mark[1]:
-            raise InputError(f'{path} line {number}: ".I" has no id. Write it as ".I 12".')
-        else:
+        line = line.strip().lstrip("\ufeff")  # Joined files have a byte order mark at each seam.
+        mark = _MARK.match(line)
+        rest = line[mark.end() if mark else 0 :].split()
+        size += len(line) + 1
+        if mark and not mark[1]:
+            if len(rest) != 1:
+                raise InputError(f'{path} line {number}: ".I" takes one id. Write it as ".I 12".')
             if first_line:
                 yield first_line, _record(id, sections)
-            first_line, id, sections, words = number, smart_id(mark[1]), {}, []
+            first_line, id, size = number, smart_id(rest[0]), 0
+            sections, section = {}, "text"
+            continue
+        if size > LONGEST_LINE:
+            raise record_too_long(path, first_line)
+        section = _SECTIONS.get(mark[1]) if mark else section
+        if section and rest:
+            sections.setdefault(section, []).append(" ".join(rest))
     if first_line:
         yield first_line, _record(id, sections)
 
@@ -38,4 +44,4 @@ def smart_id(text: str) -> str:
 
 
 def _record(id: str, sections: dict[str, list[str]]) -> dict[str, str]:
-    return {"_id": id} | {name: " ".join(words) for name, words in sections.items()}
+    return {"_id": id} | {name: " ".join(lines) for name, lines in sections.items()}

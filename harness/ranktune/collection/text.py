@@ -80,9 +80,9 @@ def parse_json(text: str, path: FilePath, first_line: int = 1) -> Any:
     except orjson.JSONDecodeError as error:
         line = first_line + min(error.lineno - 1, text.rstrip().count("\n"))
         near = text[max(error.pos - 20, 0) : error.pos + 20].strip()
+        fix = "Write null for NaN." if text.startswith("NaN", error.pos) else "Mend the line."
         raise InputError(
-            f"{path} line {line}: this is not valid JSON ({error.msg}, near {near!r})."
-            " Mend the line."
+            f"{path} line {line}: this is not valid JSON ({error.msg}, near {near!r}). {fix}"
         ) from error
 
 
@@ -90,6 +90,13 @@ def line_too_long(path: FilePath, number: int) -> InputError:
     return InputError(
         f"{path} line {number} is longer than the limit of {LONGEST_LINE // MEGABYTE} MB."
         " Put each record on a line of its own."
+    )
+
+
+def record_too_long(path: FilePath, first_line: int) -> InputError:
+    return InputError(
+        f"{path} line {first_line}: this record is longer than the limit of"
+        f" {LONGEST_LINE // MEGABYTE} MB. Check the mark that should end it."
     )
 
 
