@@ -80,6 +80,7 @@ PROPERTIES = {
     "date": {"type": "date"},
     "day": {"type": "date", "format": "dd/MM/yyyy"},
     "rank": {"type": "rank_feature"},
+    "reviews": {"type": "nested", "properties": {"text": {"type": "text"}}},
 }
 
 
@@ -98,6 +99,7 @@ def document(rng):
         "stocked": rng.random() < 0.7,
         "date": f"{year}-{month:02}-{day:02}",
         "day": f"{day:02}/{month:02}/{year}",
+        "reviews": [{"text": words(rng, 2, 6)} for _ in range(rng.choice([0, 0, 1, 2]))],
         "rank": round(rng.uniform(0.01, 30), 3),
     }
     return {name: value for name, value in fields.items() if rng.random() < 0.92}

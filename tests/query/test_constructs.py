@@ -108,6 +108,17 @@ def assert_close(shop, ranking, **changes):
 @pytest.mark.parametrize(
     ("clause", "weight", "held"),
     [
+        (
+            {"nested": {"path": "reviews", "query": {"match": {"reviews.text": "{{query}}"}}}},
+            "reviews.nested.boost",
+            {"k1", "b"},
+        ),
+        ({"rank_feature": {"field": "rank"}}, "rank.rank_feature.boost", set()),
+        (
+            {"function_score": {"query": PHRASE, "random_score": {"seed": 1, "field": "_seq_no"}}},
+            "function_score.boost",
+            set(),
+        ),
         ({"match": {"all": {"query": "{{query}}", "fuzziness": 1}}}, "all.boost", {"k1", "b"}),
         (
             {"match_phrase": {"title.dfr": {"query": "{{query}}", "slop": 2}}},

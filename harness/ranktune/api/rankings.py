@@ -12,10 +12,11 @@ from urllib.parse import quote
 from ranktune.api.classic import WHOLE_TEXT_MODELS, classic_ranking, with_rewriting
 from ranktune.collection.text import read_text
 from ranktune.errors import EngineError, InputError, suggest
+from ranktune.index.dates import parse_time
 from ranktune.index.schema import Schema
 from ranktune.options import Options
 from ranktune.progress import say
-from ranktune.scoring.dsl.dates import iso, parse_time
+from ranktune.scoring.dsl.dates import iso
 from ranktune.scoring.dsl.default import SHAPING_OPTIONS, default_template
 from ranktune.scoring.dsl.envelope import Envelope, open_envelope
 from ranktune.scoring.dsl.field_models import FieldModels

@@ -113,7 +113,7 @@ class _Explainer:
         parameters = zip(leaf.similarity.parameters, leaf.parameters, strict=True)
         return {
             "freq": float(postings.freq[kind]),
-            "dl": float(postings.length[kind]),
+            getattr(leaf.similarity, "length_name", "dl"): float(postings.length[kind]),
             **leaf.similarity.describe(postings.statistics[shard]),
             **{each.name: short(resolve(value, self.setting)) for each, value in parameters},
             **boost,

@@ -59,13 +59,13 @@ def default_template(options: Options, schema: Schema, fields: Sequence[str]) ->
         functions.insert(0, {"weight": 1})
         query = {"function_score": {"query": query, "functions": functions, "score_mode": "sum"}}
 
-    body = {"query": query, **({"sort": _sort(options.sort, schema)} if options.sort else {})}
+    body = {"query": query, **({"sort": sort_clause(options.sort, schema)} if options.sort else {})}
     source = json.dumps(body, indent=2, ensure_ascii=False) + "\n"
     source = re.sub(r'(?<="weight": |."boost": )"<([\w.]+)>"', r"{{\1}}", source)
     return Envelope("the default query", source, Span(0, len(source)), source, defaults=defaults)
 
 
-def _sort(spelled: str, schema: Schema) -> list[Any]:
+def sort_clause(spelled: str, schema: Schema) -> list[Any]:
     field, colon, order = spelled.rpartition(":")
     field, order = (field, order.lower()) if colon else (spelled, "desc")
     if order not in ("asc", "desc"):

@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ranktune.index.dates import epoch_milliseconds
 from ranktune.index.schema import DATE_TYPES, NUMBER_TYPES, Field, is_true
 from ranktune.scoring.arithmetic import BOOST_MODES
 from ranktune.scoring.dsl.context import CannotTakeApartError, Context, only, single, value
-from ranktune.scoring.dsl.dates import duration, epoch_milliseconds
+from ranktune.scoring.dsl.dates import duration
 from ranktune.scoring.dsl.discovery import FORMULAS
 from ranktune.scoring.dsl.lucene import ALL, NOTHING, Atom, Function, FunctionScore, Opaque, Query
 from ranktune.scoring.signals import (
