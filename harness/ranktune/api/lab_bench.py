@@ -8,7 +8,7 @@ import numpy as np
 import orjson
 
 from ranktune.api.breakdown import break_down
-from ranktune.api.classic import WHOLE_TEXT_MODELS
+from ranktune.api.classic import WHOLE_TEXT_MODELS, needs_embedded
 from ranktune.api.lab_curves import term_curves
 from ranktune.api.lab_model import LabModel
 from ranktune.api.lab_ratings import Ratings
@@ -52,6 +52,8 @@ class Bench:
     def describe(self) -> dict[str, Any]:
         self._take_in_ratings()
         names = [self._default, *model_names(), *WHOLE_TEXT_MODELS]
+        if (options := self._session.options).index is not None:
+            names = [name for name in names if not needs_embedded(replace(options, model=name))]
         return {
             "metric": self._session.measures[0].name,
             "models": list(dict.fromkeys(names)),

@@ -6,8 +6,8 @@ from typing import Any
 from ranktune.report.overview import Result, overview
 from ranktune.report.templating import environment
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~#$]|(?<=www)\.|:(?=\S)|^[-+=](?=[-+=\s])")
-_NUMBERED = re.compile(r"^(\d+)([.)] )")
+_MARKUP = re.compile(r"[\\`*_\[\]<&|~#$]|(?<=www)\.|:(?=[^\s\d])|^>|^[-+=](?=[-+=\s]|$)")
+_NUMBERED = re.compile(r"^(\d+)([.)](?: |$))")
 
 
 class _Markdown(str):

@@ -98,7 +98,10 @@ class _Sharing:
                 slice(start, stop) for start, stop in zip(edges[:arity], edges[1:], strict=False)
             ]
             self._rescale(node, rows, matched[:arity])
-        shares[edges[0] : self._row] *= matches
+        if node.combiner is PRODUCT and node.filter:
+            # With no function to apply, the factor is 1, and only the filter can carry it.
+            shares[edges[arity]] = ~matched[:arity].any(axis=0)
+        shares[edges[0] : self._row, ~matches] = 0
         return matches
 
     def _rescale(self, branch: Branch, rows: Sequence[slice], matched: NDArray[np.bool_]) -> None:
@@ -141,6 +144,7 @@ def _added(branch: Branch, own: Floats, matched: NDArray[np.bool_], parameter: f
         main, rest = np.where(joins, folded[0], main), np.where(joins, folded[1], rest)
         missing = missing - joins
         result = np.where(joins, combiner.finish(main, rest, missing, len(own), parameter), so_far)
+        result[~np.isfinite(result)] = 0  # A quotient has no value until its divisor joins.
         added[children, columns], so_far = result - so_far, result
     return added
 
