@@ -178,3 +178,9 @@ def test_the_parts_of_dfr_can_be_set():
 def test_a_bad_option_is_named(options, message):
     with pytest.raises(InputError, match=message):
         ranking_of(**options)
+
+
+def test_a_deployed_plug_in_is_recognised_with_its_values():
+    tuned = ranking_of(model="bm25plus")
+    deployed = tuned.configure(BODY, baseline(tuned) | {"k1": 1.5})
+    assert baseline(ranking_of(body=deployed)) == baseline(tuned) | {"k1": 1.5}

@@ -63,13 +63,15 @@ def test_wrappers_are_opened_and_kept(tmp_path, file):
 
 
 def test_placeholders_are_knobs_or_a_querys_own_values(tmp_path):
-    fields = '"fields": ["title^{{title|boost}}", "{{extra}}"], "tie_breaker": {{tie}}'
+    fields = '"fields": ["title^{{title|boost}}", "{{extra}}"], "tie_breaker": "{{tie}}"'
     text = f'{{"query": {{"multi_match": {{"query": "{{{{query}}}}", {fields}}}}}}}'
     ranking = ranking_from(text, tmp_path, set={"title|boost": "2.5"}, sweep={"tie": "0,1"})
     assert baseline(ranking).items() >= {("title|boost", 2.5), ("tie", 0)}
     sent = ranking.request(Query("1", "x", {"extra": "url"}), baseline(ranking) | {"tie": 0.3})
     expected = {"query": "x", "fields": ["title^2.5", "url"], "tie_breaker": 0.3}
     assert sent == {"query": {"multi_match": expected}}
+    exported = json.loads(ranking.export(baseline(ranking) | {"tie": 0.3}))["query"]["multi_match"]
+    assert exported == expected | {"query": "{{query}}", "fields": ["title^2.5", "{{extra}}"]}
     with pytest.raises(InputError, match=r'nothing fills "extra" for the query "x"'):
         ranking.request(Query("1", "x"), baseline(ranking))
 

@@ -44,7 +44,7 @@ def classic_ranking(options: Options, schema: Schema, fields: Sequence[str]) -> 
     from ranktune.scoring.classic.boolean import BooleanRanking, PNorm, RankedBoolean
     from ranktune.scoring.classic.vectors import VectorRanking
     from ranktune.scoring.classic.weights import WEIGHTINGS
-    from ranktune.scoring.dsl.default import sort_clause as sort_clause
+    from ranktune.scoring.dsl.default import sort_clause
 
     name = f"--model {options.model}"
     for option in _QUERY_SHAPES:

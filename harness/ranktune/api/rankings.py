@@ -56,7 +56,8 @@ def pinned_now(options: Options) -> str:
 def _template_ranking(
     options: Options, schema: Schema, fields: Sequence[str], engine: "Engine | None"
 ) -> TemplateRanking:
-    named = {*options.set, *options.sweep}
+    # Feedback wraps this ranking later, and its own knobs are checked then.
+    named = {name for name in (*options.set, *options.sweep) if not name.startswith("rocchio.")}
     own = options.template is not None or options.template_id is not None
     envelope = _own_template(options, engine) if own else default_template(options, schema, fields)
     template = Template(envelope, options.set, named)

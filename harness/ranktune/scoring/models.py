@@ -13,6 +13,7 @@ from ranktune.scoring.classic.similarities import CLASSIC
 from ranktune.scoring.columns import Constant
 from ranktune.scoring.dfr import AFTER_EFFECTS, BASIC_MODELS, DFRH2, NORMALIZATIONS
 from ranktune.scoring.language_models import Dirichlet, JelinekMercer
+from ranktune.scoring.scripted import ScriptedSimilarity
 from ranktune.scoring.similarity import Similarity
 
 GROUP = "ranktune.similarities"
@@ -90,16 +91,15 @@ def model_defined(definition: Mapping[str, Any]) -> Model | None:
 
 
 def _scripted(definition: Mapping[str, Any]) -> Model | None:
-    """A script is known if a model writes that very script, at its defaults or these params."""
+    """A script is known if a model writes that very script for some values."""
     for name in model_names():
         try:
             similarity = similarity_named(name)
         except InputError:
             continue  # Somebody else's broken plug-in is reported when it is asked for by name.
-        values = tuple(
-            float(definition.get(f"script.params.{each.name}", each.default))
-            for each in similarity.parameters
-        )
+        values = Model.at_defaults(similarity).values
+        if isinstance(similarity, ScriptedSimilarity):
+            values = similarity.values_in(str(definition.get("script.source", "")))
         form = dict(flatten(similarity.engine_form(values) or {}))
         if form and all(str(definition.get(key)) == str(value) for key, value in form.items()):
             return Model(similarity, values)

@@ -1,6 +1,7 @@
 """When two queries are equal to Lucene, which merges equal clauses and so rounds them once."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 
 from ranktune.scoring.dsl.lucene import (
     Bool,
@@ -71,6 +72,42 @@ def merged(queries: Sequence[Query], case: Case) -> Sequence[Query]:
         return queries
     totals = [(query, _total(boosts)) for query, boosts in groups]
     return [query if total == 1 else Boost(query, total) for query, total in totals]
+
+
+def zeros_apart(queries: Sequence[Query], case: Case) -> list[Query] | None:
+    """At a boost of 0 a clause turns constant, and so merges no longer with its like.
+
+    That changes no sum, only how many clauses there are. None if it changes nothing.
+    """
+    shapes = Counter(query.shape for query in queries)
+    apart = list(queries)
+    for index, (query, boost) in enumerate(map(unboosted, queries)):
+        scored_twice = shapes[query.shape] > 1 and not isinstance(query, ConstantScore)
+        if scored_twice and case.equals(boost, 0):
+            apart[index] = Boost(ConstantScore(query), 0.0)
+    return None if apart == list(queries) else apart
+
+
+def terms_in(query: Query) -> set[Hashable]:
+    own = {query.shape} if isinstance(query, DisMax) or not query.parts else set()
+    return own.union(*map(terms_in, query.parts))
+
+
+def repeated_terms(query: Query, case: Case) -> set[Hashable]:
+    """The terms that stand in several lists of clauses, which flattening could bring together."""
+    seen: set[Hashable] = set()
+    repeated: set[Hashable] = set()
+    unvisited = [query]
+    for each in unvisited:
+        if isinstance(each, DisMax) and len(each.parts) > 1 and not case.equals(each.tie, 1):
+            repeated.update(*(repeated_terms(part, case) for part in each.parts if part.parts))
+            own = {each.shape}
+        else:
+            own = {part.shape for part in each.parts if not part.parts}
+            unvisited += [part for part in each.parts if part.parts]
+        repeated |= seen & own
+        seen |= own
+    return repeated
 
 
 def _total(boosts: list[Value]) -> Value:

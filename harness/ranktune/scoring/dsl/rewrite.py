@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
-from ranktune.scoring.dsl.equality import among, merged
+from ranktune.scoring.dsl.equality import among, merged, repeated_terms, terms_in, zeros_apart
 from ranktune.scoring.dsl.lucene import (
     ALL,
     NOTHING,
@@ -149,6 +149,8 @@ class Rewriter:
         return Bool(should, [*query.must, *both], filters, query.must_not, minimum)
 
     def _merge(self, query: Bool) -> Query | None:
+        if query.minimum == 1 and (apart := zeros_apart(query.should, self._case)):
+            return replace(query, should=apart)
         if query.minimum <= 1 and (should := merged(query.should, self._case)) is not query.should:
             return replace(query, should=should)
         must = merged(query.must, self._case)
@@ -209,33 +211,11 @@ class Rewriter:
         for index, clause in enumerate(clauses):
             if isinstance(clause, Boost) and opens(clause, fits):
                 if self._repeated is None:
-                    self._repeated = _repeated(self._whole, self._case)
-                matters = must_ask or (self._repeated and self._repeated & _terms(clause))
+                    self._repeated = repeated_terms(self._whole, self._case)
+                matters = must_ask or (self._repeated and self._repeated & terms_in(clause))
                 if matters and self._case.equals(clause.boost, 1):
                     unwrapped[index] = clause.query
         return unwrapped
-
-
-def _terms(query: Query) -> set[Hashable]:
-    own = {query.shape} if isinstance(query, DisMax) or not query.parts else set()
-    return own.union(*map(_terms, query.parts))
-
-
-def _repeated(query: Query, case: Case) -> set[Hashable]:
-    """The terms that stand in several lists of clauses, which flattening could bring together."""
-    seen: set[Hashable] = set()
-    repeated: set[Hashable] = set()
-    unvisited = [query]
-    for each in unvisited:
-        if isinstance(each, DisMax) and len(each.parts) > 1 and not case.equals(each.tie, 1):
-            repeated.update(*(_repeated(part, case) for part in each.parts if part.parts))
-            own = {each.shape}
-        else:
-            own = {part.shape for part in each.parts if not part.parts}
-            unvisited += [part for part in each.parts if part.parts]
-        repeated |= seen & own
-        seen |= own
-    return repeated
 
 
 def _each(step: Callable[[Query], Query], queries: Sequence[Query]) -> Sequence[Query]:

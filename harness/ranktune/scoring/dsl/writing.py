@@ -86,6 +86,9 @@ def _tags(template: Template, setting: Setting, portable: bool) -> Iterator[Edit
             if tag.name in values and not isinstance(values[tag.name], list | dict):
                 yield from _settled(tag, values[tag.name])
         elif tag.name in values:
+            knob, source = template.knobs.get(tag.name), template.envelope.source
+            if knob and knob.range and source[tag.start - 1] + source[tag.end :][:1] == '""':
+                span = Span(tag.start - 1, tag.end + 1)  # A number needs them no longer.
             yield span, _filled(tag, values[tag.name])
         elif portable and tag.name in template.text_names:
             yield span, '"{{query}}"' if tag.as_json else "{{query}}"
