@@ -1,7 +1,8 @@
 """Where a query's judged documents stand among its hits, which is all that a measure reads."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,8 @@ Positions = NDArray[np.intp]
 _SHUFFLES = 64
 
 
-class Placing(NamedTuple):
+@dataclass(eq=False)
+class Placing:
     grades: Floats
     """Of all the query's judged documents."""
     found: Positions
@@ -29,9 +31,7 @@ class Placing(NamedTuple):
 
     def value_range(self, weights: Weights) -> tuple[float, float]:
         """The value with the worst and with the best order of the hits that have equal scores."""
-        starts, stops = self._ties()
-        if not ((stops - starts > 1) & (starts < len(weights.discount))).any():
-            return (self.value(weights),) * 2
+        starts, stops = self._ties
         found = self.found[np.lexsort((-weights.gain[self.found], starts))]
         place = np.arange(len(found))
         from_start = starts + place - starts.searchsorted(starts)
@@ -43,7 +43,7 @@ class Placing(NamedTuple):
 
     def value_by_chance(self, weights: Weights) -> float:
         """The mean value over random orders of the hits that have equal scores."""
-        starts, stops = self._ties()
+        starts, stops = self._ties
         found = self.found[np.lexsort((self.grades[self.found], starts))]
         if weights.mark is None:
             reached = np.concatenate(([0.0], np.cumsum(weights.discount)))
@@ -60,6 +60,14 @@ class Placing(NamedTuple):
             np.mean([_total(weights, found[row.argsort()], np.sort(row)) for row in ranks])
         )
 
+    @cached_property
+    def first_tie(self) -> float:
+        """The rank at which the first tie that holds a judged document starts, if any does."""
+        starts, stops = self._ties
+        tied = starts[stops - starts > 1]
+        return int(tied[0]) if len(tied) else np.inf
+
+    @cached_property
     def _ties(self) -> tuple[Positions, Positions]:
         """For each document found, where its group of equal scores starts and stops."""
         # Neighbours are compared, as a page sorted by a field is not in the order of its scores.

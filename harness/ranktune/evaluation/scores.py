@@ -44,7 +44,11 @@ class Scores:
 
     @cached_property
     def _ranges(self) -> Floats:
-        return np.array([at.value_range(weights) for at, weights in self._queries]).reshape(-1, 2)
+        ranges = np.column_stack((self.values, self.values))
+        for row, (at, weights) in enumerate(self._queries):
+            if at.first_tie < len(weights.discount):
+                ranges[row] = at.value_range(weights)
+        return ranges
 
 
 def score_hits(
