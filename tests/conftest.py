@@ -23,6 +23,13 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.engine)
 
 
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("RANKTUNE_TEST_NO_SKIPS") and reporter.stats.get("skipped"):
+        reporter.write_line("\nRANKTUNE_TEST_NO_SKIPS is set, and tests were skipped.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
 @pytest.fixture(scope="session")
 def engines():
     """A function from an entry of ENGINES to its URL. Each engine starts once, when first used."""

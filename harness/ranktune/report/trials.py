@@ -13,7 +13,9 @@ from ranktune.collection.sheets import sheet_text
 def trials_sheet(columns: Mapping[str, NDArray[Any]]) -> bytes:
     if any(column.dtype == object or not np.isfinite(column).all() for column in columns.values()):
         rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-        return sheet_text(list(columns), rows).encode()
+        # NaN, which alone differs from itself, stands for a parameter that a structure lacks.
+        filled = ([cell if cell == cell else "" for cell in row] for row in rows)
+        return sheet_text(list(columns), filled).encode()
     # orjson prints numbers twenty times as fast as the csv module, and a row of them is alike.
     numbers = orjson.dumps(
         np.column_stack(list(columns.values())), option=orjson.OPT_SERIALIZE_NUMPY

@@ -11,7 +11,7 @@ _COSTS = {"query": "a new query", "reopen": "reopening the index", "reindex": "a
 
 
 def tuning_text(result: Mapping[str, Any]) -> str:
-    baseline, best, held_out = result["baseline"], result["best"], result["held_out"]
+    held_out = result["held_out"]
     low, high = held_out["ci"]
     lines = [
         f"Tried {result['settings_tried']:,} settings {_METHODS[result['method']]}: "
@@ -20,7 +20,7 @@ def tuning_text(result: Mapping[str, Any]) -> str:
         f"            score  unjudged  on ties  {'no hits':>7}",
         *(_row(name, result[name]) for name in ("baseline", "best")),
         "",
-        *_wrapped("Changes", _changes(baseline["params"], best["params"], result["cost"])),
+        *_wrapped("Changes", _changes(result)),
         *_wrapped("Engine", _confirmation(result)),
         f"Held out  {held_out['gain']:+.4f} (95% interval {low:+.4f} to {high:+.4f}, "
         f"p = {held_out['p_value']:.2g})",
@@ -37,7 +37,11 @@ def _row(name: str, side: Mapping[str, Any]) -> str:
     )
 
 
-def _changes(before: Mapping[str, Any], after: Mapping[str, Any], cost: str | None) -> str:
+def _changes(result: Mapping[str, Any]) -> str:
+    before, after = result["baseline"]["params"], result["best"]["params"]
+    if "contributions" in result["choice"]:
+        # A new structure brings knobs of its own, which are no changes until they move.
+        after = {part["name"]: part["value"] for part in result["choice"]["contributions"]}
     changes = [
         f"{name} {_spelled(before[name])} -> {_spelled(value)}"
         if name in before
@@ -45,6 +49,7 @@ def _changes(before: Mapping[str, Any], after: Mapping[str, Any], cost: str | No
         for name, value in after.items()
         if before.get(name) != value
     ]
+    cost = result["cost"]
     return f"{', '.join(changes)} (takes {_COSTS[cost]})" if cost else "None."
 
 

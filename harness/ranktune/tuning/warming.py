@@ -11,8 +11,14 @@ def warm_up() -> None:
 
 
 def _rehearse() -> None:
+    import numpy as np
+
+    from ranktune.collection.types import Query
+    from ranktune.tuning.folds import Folds
     from ranktune.tuning.kernel.rehearsal import rehearse
+    from ranktune.tuning.sums import gains_of
 
     for _ in rehearse():
         if not threading.main_thread().is_alive():
             return
+    gains_of(np.zeros((1, 1), np.float32), np.zeros(1, np.float32), Folds.of([Query("", "")], 0))

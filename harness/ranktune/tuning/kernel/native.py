@@ -42,10 +42,15 @@ def entry(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, **OPTIONS)(function))
 
 
-def inner(function: Function) -> Function:
-    """Compile a function that only the kernel calls."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+def shared(function: Function, inline: bool = False) -> Function:
+    """Compile, once, a function that only the kernel calls."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": inline}
     return cast(Function, numba.njit(**options, **OPTIONS)(function))
+
+
+def inner(function: Function) -> Function:
+    """The same, but copied into each caller, which spares passing its tables."""
+    return shared(function, inline=True)
 
 
 def _pointer_to(element: Any) -> Any:
