@@ -98,8 +98,9 @@ def main() -> None:
             )
             data = "Chorus" if "corpus" in options else "Cranfield"
             print(
-                f"| {name} | {data} | {result.settings_tried:,} by {result.method} | {seconds:.2f} s | "
-                f"{trial:.3f} s a setting | {result.settings_tried * trial / seconds:,.0f} |",
+                f"| {name} | {data} | {result.settings_tried:,} by {result.method} | "
+                f"{seconds:.2f} s | {trial:.3f} s a setting | "
+                f"{result.settings_tried * trial / seconds:,.0f} |",
                 flush=True,
             )
 

@@ -28,7 +28,8 @@ def test_a_wheel_holds_all_that_the_demo_needs(tmp_path):
 
 
 def test_help_loads_no_heavy_library():
-    script = "import sys, atexit, ranktune.cli.main as m; atexit.register(lambda: print(*sys.modules)); m.main()"
+    script = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); "
+    script += "import ranktune.__main__"
     done = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True)
     assert "ranktune.cli.tune" in done.stdout.split()
     assert not {"numpy", "numba", "pandas", "elastic_transport"} & set(done.stdout.split())

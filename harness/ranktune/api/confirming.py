@@ -1,5 +1,6 @@
 """After the choice: both sides on the engine, and the doubts that can overrule a verdict."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,7 +32,8 @@ class Side:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "params": dict(self.setting),
+            # JSON has no infinity, and `--set` reads the word back.
+            "params": {name: "inf" if v == math.inf else v for name, v in self.setting.items()},
             **self.summary.figures(self.session.measures[0].name),
             "engine_score": self.engine_score,
             "metrics": self.summary.means,
