@@ -26,6 +26,7 @@ AS_SAVED = {
     "case": CLEAN.replace("query,docid,rating", "Query Text, Doc ID, RATING"),
     "spaces": CLEAN.replace(",", " , "),
     "margin": "".join(f",{line},\n" for line in CLEAN.splitlines()),
+    "remarks": CLEAN + "# checked in March\nTotal,,3.5\n",
     "joined": CLEAN + "\ufeffquery,docid,rating\n",
     "no-break space": CLEAN.replace("café table", "café\xa0table", 1),
     "blank ratings": CLEAN + "null,d9,\nunrated query,,\n",

@@ -1,6 +1,5 @@
 """Any table, in a file or in memory, as a stream of numbered records."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any
 import msgspec
 import orjson
 
-from ranktune.collection.cells import plain_name, quoted
+from ranktune.collection.cells import plain_name, quoted, to_number
 from ranktune.collection.detection import is_path, layout_of, name_of
 from ranktune.collection.frames import frame_records, is_frame, parquet_records, plain_record
 from ranktune.collection.grids import Grid, delimited_grids, workbook_grids
@@ -20,6 +19,8 @@ from ranktune.errors import InputError
 
 Record = tuple[int, dict[str, Any]]
 IsHeader = Callable[[list[str]], bool]
+
+_REMARKS = ("# ", "Total", "TOTAL", "Grand Total")
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,14 @@ def _amid_data(above: list[list[str]], cells: list[str]) -> bool:
     return bool(above) and all(sum(map(bool, row)) >= width for row in above)
 
 
+def _is_remark(first: str, rest: list[str]) -> bool:
+    """A comment, or a sheet's row of totals: sums under some columns and nothing under others."""
+    if first.startswith("#"):
+        return not any(rest)
+    sums = all(to_number(cell) is not None for cell in rest if cell)
+    return first.rstrip(":") in _REMARKS and sums and any(rest) and not all(rest)
+
+
 def _under_header(grid: Grid, at: int, place: str) -> Iterator[Record]:
     rows = islice(grid.rows(), at, None)
     number, header = next(rows)
@@ -148,7 +157,7 @@ def _under_header(grid: Grid, at: int, place: str) -> Iterator[Record]:
             )
         if cells[0].lstrip("\ufeff") == header[0] and list(map(plain_name, cells)) == names:
             continue  # Files that were joined repeat their header.
-        if re.match(r"#\s", cells[0]) and not any(cells[1:]):
+        if cells[0].startswith(_REMARKS) and _is_remark(cells[0], cells[1:width]):
             continue
         if len(cells) == 1 < width:
             raise InputError(
