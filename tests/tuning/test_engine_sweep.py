@@ -75,3 +75,10 @@ def test_an_opaque_clause_holds_the_similarity_and_the_engine_rescores(users_ind
     assert "Held fixed: k1, b" in notes
     assert "The engine rescored" in notes
     assert result.best.engine_score == result.best.score
+
+
+def test_where_the_replay_could_vary_nothing_the_engine_takes_over(one_engine, recipes):
+    template = {"query": {"match": {"text": {"query": "{{query}}", "fuzziness": 1}}}}
+    result = ranktune.tune(recipes, engine=one_engine, template=template, budget=3)
+    assert (result.method, result.saved["swept"]) == ("engine", ["k1", "b"])
+    assert result.trials["nDCG@10"].nunique() == 3

@@ -14,6 +14,7 @@ from ranktune.engine.definition import index_body
 from ranktune.index.schema import Schema
 from ranktune.options import Options
 from ranktune.scoring.dsl.default import SHAPING_OPTIONS, default_template
+from ranktune.scoring.ranking import Knob
 from ranktune.scoring.values import Scalar
 from ranktune.tuning.auto.joined import joined_body, joined_template
 from ranktune.tuning.auto.languages import FUNCTION_WORDS
@@ -123,17 +124,14 @@ class Workshop:
 
         wanted = SIGNALS if clauses is None else clauses
         kind = str(structure.get("query_type", survey.today["query_type"]))
+        phrase = 0.0 if survey.short_queries and kind != JOINED else None
+        offered = {
+            "phrase_boost": phrase,
+            "popularity": survey.popularity,
+            "recency": survey.recency,
+        }
         added: dict[str, Any] = {}
-        for knob, option, value in zip(
-            SIGNALS,
-            ("phrase_boost", "popularity", "recency"),
-            (
-                0.0 if survey.short_queries and kind != JOINED else None,
-                survey.popularity,
-                survey.recency,
-            ),
-            strict=True,
-        ):
+        for knob, (option, value) in zip(SIGNALS, offered.items(), strict=True):
             if knob in wanted and value is not None and getattr(options, option) is None:
                 added[option], fixed[knob] = value, 0.0
         options = replace(options, query_type=None if kind == JOINED else kind, **added)
@@ -159,13 +157,11 @@ class Workshop:
 
     def _still_known(self, structure: Structure) -> set[str]:
         """The baseline's knobs that keep their meaning in this structure."""
-        joined = structure.get("query_type") == JOINED
-        return {
-            name
-            for name, knob in self._session.ranking.knobs.items()
-            if (
-                "query_type" not in structure or name.startswith(_SHAPE_FREE)
-                if knob.cost == "query"
-                else "model" not in structure and not (joined and "." in name)
-            )
-        }
+
+        def survives(knob: Knob) -> bool:
+            if knob.cost == "query":
+                return "query_type" not in structure or knob.name.startswith(_SHAPE_FREE)
+            of_one_field = "." in knob.name and structure.get("query_type") == JOINED
+            return "model" not in structure and not of_one_field
+
+        return {name for name, knob in self._session.ranking.knobs.items() if survives(knob)}

@@ -1,7 +1,8 @@
 """Sweep a session's space, choose a setting, and cross-validate that choice."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from ranktune.api.limits import Limits, guards_of
 from ranktune.api.pins import read_pins
 from ranktune.api.session import Session
 from ranktune.collection.types import Collection
-from ranktune.errors import NotReplayableError
 from ranktune.options import Options
 from ranktune.scoring.settings import Settings
 from ranktune.tuning.evaluator import Evaluator, table
@@ -53,32 +53,27 @@ def choose(session: Session) -> Iterator[Choice]:
 
 def _prepared(session: Session, stack: ExitStack) -> tuple[Session, Space, Settings, Evaluator]:
     """The session is another where the sweep needs a copy of a user's index."""
-    options = session.options
-    whole = build_space(session.ranking.knobs, session.baseline, options)
-    space = whole if options.sweep else _without_held_knobs(whole, session)
+    options, knobs = session.options, session.ranking.knobs
+    # The engine can vary a knob that the replay has to hold.
+    unheld = {name: replace(knob, held=None) for name, knob in knobs.items()}
+    whole = build_space(unheld, session.baseline, options)
+    replayable = default_space(knobs, session.baseline, options)
+    space = replayable if replayable.axes and not options.sweep else whole
     trials = space.settings()
     evaluator = evaluator_for(session, trials)
     if evaluator.method != "engine":
         return session, space, trials, evaluator
 
     progress.say(f"Sweeping on the engine: {evaluator.reason}.")
-    space, knobs = whole, session.ranking.knobs
+    space = whole
     if session.index and not session.index.owned:
         dear = any(knobs[name].cost != "query" for name in space.names)
-        if options.confirm_copy and (dear or not session.holds(session.baseline)):
+        if options.confirm_copy and dear:
             session = stack.enter_context(session.on_a_copy(session.baseline))
         else:
             space = without_similarity(space, session)
     trials = spread_over(space, options.budget or DEFAULT_TRIALS)
     return session, space, trials, EngineEvaluator(session, str(evaluator.reason))
-
-
-def _without_held_knobs(space: Space, session: Session) -> Space:
-    """Only lowering the queries shows which knobs an opaque clause depends on."""
-    with suppress(NotReplayableError), progress.stage("statistics", "Reading the queries"):
-        session.replayer.plans(session.baseline)
-    narrower = default_space(session.ranking.knobs, session.baseline, session.options)
-    return narrower if narrower.axes else space
 
 
 def _swept(session: Session, space: Space, trials: Settings, evaluator: Evaluator) -> Choice:

@@ -1,6 +1,5 @@
 """Choosing again among the finalists, with the engine's own scores where the sweep's may differ."""
 
-from contextlib import ExitStack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,10 +33,8 @@ def rescored(
         return selection, ""
     settings = trials.take(rows)
     values: NDArray[np.float32] = table(evaluator, settings, measure)
-    with ExitStack() as stack, progress.task("Rescoring the finalists", len(rows)) as advance:
-        if session.options.confirm_copy and not all(map(session.holds, settings)):
-            session = stack.enter_context(session.on_a_copy(session.baseline))
-        held = [(at, setting) for at, setting in enumerate(settings) if session.holds(setting)]
+    held = [(at, setting) for at, setting in enumerate(settings) if session.holds(setting)]
+    with progress.task("Rescoring the finalists", len(held)) as advance:
         for at, setting in held:
             values[:, at] = run_trial(session, setting, [measure])[measure.name]
             advance(1)
