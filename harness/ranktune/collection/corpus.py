@@ -1,4 +1,4 @@
-"""A corpus in any format, read again from its files each time, one document at a time."""
+"""A corpus in any format, read from its files one document at a time."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -17,12 +17,13 @@ from ranktune.collection.markup import trec_documents
 from ranktune.collection.records import Records, open_records
 from ranktune.collection.smart import smart_records
 from ranktune.collection.tabbed import tabbed_records
-from ranktune.collection.text import open_bytes, read_start
+from ranktune.collection.text import MEGABYTE, open_bytes, read_start
 from ranktune.collection.typed_columns import with_typed_columns
 from ranktune.collection.types import Document
 from ranktune.errors import InputError, suggest
 
 ID_NAMES = ("_id", "id", "doc_id", "docno", "document_id", "corpus_id", "pid")
+_KEPT_BYTES = 16 * MEGABYTE
 
 
 class StoredCorpus:
@@ -33,6 +34,18 @@ class StoredCorpus:
         self._files = files
 
     def __iter__(self) -> Iterator[Document]:
+        if self._kept is None:
+            return self._read()
+        return (Document(id, dict(fields)) for id, fields in self._kept)
+
+    @cached_property
+    def _kept(self) -> list[Document] | None:
+        """A command goes through a corpus several times, so a small one is parsed only once."""
+        stored = sum(file.stat().st_size for file in self._files)
+        small = self._files and stored <= _KEPT_BYTES and self._digest_and_size[1] <= _KEPT_BYTES
+        return list(self._read()) if small else None
+
+    def _read(self) -> Iterator[Document]:
         for records, id_field in self._parts:
             for number, fields in records.read():
                 id = fields.get(id_field)
@@ -42,7 +55,7 @@ class StoredCorpus:
                 yield Document(id, fields)
 
     def digest(self) -> str:
-        return self._digest
+        return self._digest_and_size[0]
 
     def place(self, ordinal: int) -> str:
         """Where a document stands in its file. It reads up to there, so it is for messages."""
@@ -50,16 +63,19 @@ class StoredCorpus:
         return next(islice(places, ordinal, None))
 
     @cached_property
-    def _digest(self) -> str:
+    def _digest_and_size(self) -> tuple[str, int]:
+        """Both are of the unpacked content, since gzip stamps each copy with the time."""
+        size = 0
         digest = hashlib.sha256(orjson.dumps([id_field for _, id_field in self._parts]))
         for file in self._files:
             with open_bytes(file) as stream:
-                for block in iter(partial(stream.read, 1 << 20), b""):
+                for block in iter(partial(stream.read, MEGABYTE), b""):
                     digest.update(block)
+                    size += len(block)
         if not self._files:
             for document in self:
                 digest.update(orjson.dumps(tuple(document)))
-        return digest.hexdigest()
+        return digest.hexdigest(), size
 
 
 def read_corpus(data: Any, id_field: str | None = None) -> StoredCorpus:

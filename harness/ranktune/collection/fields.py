@@ -22,8 +22,6 @@ class FieldProfile:
     """`date` is ISO 8601 throughout; `mixed` is an object in some documents and not in others."""
     documents: int
     """How many documents give it a value."""
-    types: frozenset[type]
-    """The types of its values: str, int, float, bool or dict. A list counts by its items."""
     words: float = 0.0
     """The mean number of words in a value, over a sample. Codes and addresses have none."""
     variety: float = 0.0
@@ -61,17 +59,16 @@ class Tally:
         self.texts += 1
 
     def summary(self) -> FieldProfile:
-        types = frozenset(self.types | {str} if self.texts else self.types)
-        if dict in types:
-            return FieldProfile("mixed", self.documents, types)
+        if dict in self.types:
+            return FieldProfile("mixed", self.documents)
         if not self.texts:
-            return FieldProfile(self._kind_without_text(), self.documents, types)
+            return FieldProfile(self._kind_without_text(), self.documents)
         if self.all_dates and not self.types:
-            return FieldProfile("date", self.documents, types)
+            return FieldProfile("date", self.documents)
         words = sum(map(_count_words, self.sample)) / len(self.sample)
         variety = len(set(self.sample)) / len(self.sample)
         kind: Kind = "prose" if words >= 2 else "keyword"
-        return FieldProfile(kind, self.documents, types, words, variety)
+        return FieldProfile(kind, self.documents, words, variety)
 
     def only_objects(self) -> bool:
         return self.types == {dict} and not self.texts
