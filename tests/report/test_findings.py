@@ -111,3 +111,18 @@ def test_scattered_trials_with_gaps_and_text_make_small_charts():
     assert len(shape["heat_map"]["scores"]) == 60 * 60
     assert sorted(kinds["labels"]) == ["most_fields", "phrase"]
     assert norms["labels"][norms["best"]] == "inf"
+
+
+def test_a_constant_score_still_matches_by_words(tmp_path):
+    documents = {"sofa": {"title": "sofa"}, "couch": {"title": "couch"}}
+    folder = write_collection(
+        tmp_path / "c", documents, {"q": "sofa"}, {"q": {"sofa": 1, "couch": 1}}
+    )
+    options = {
+        "collection": folder,
+        "engine": "embedded",
+        "fields": "title",
+        "out": tmp_path / "out",
+    }
+    details = ranktune.compare("bm25", "boolean", **options).result["details"]
+    assert details["unmatched"] == {"q": ["couch"]}

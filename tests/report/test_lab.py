@@ -61,7 +61,7 @@ def test_every_model_ranks_as_eval_does(ask, recipes):
     for model in ask("describe")["models"]:
         answer = ask("rank", model=model, text="ayam bakar")
         assert answer["measure"]["all"][1] == pytest.approx(score(recipes, model=model, **OPTIONS))
-        assert all(hit["parts"] for hit in answer["hits"] if hit["score"]), model
+        assert all(hit["parts"] for hit in answer["hits"]), model
         for slider in ask("sliders", model=model):
             for end in ("low", "high"):
                 setting = {slider["name"]: slider[end]}
@@ -142,3 +142,13 @@ def test_on_a_users_index(one_engine, recipes, tmp_path):
             assert ask("sliders", status=400, model="pnorm")["error"]
     finally:
         urllib.request.urlopen(urllib.request.Request(f"{one_engine}/{name}", method="DELETE"))
+
+
+def test_a_signal_is_credited_with_what_it_adds_to_the_text(ask, recipes, tmp_path):
+    plain = {hit["id"]: hit["score"] for hit in ask("rank", text="kangkung")["hits"]}
+    with lab(recipes, popularity="popularity", ratings=tmp_path / "other.csv", **OPTIONS) as other:
+        hit = other("rank", text="kangkung")["hits"][0]
+    assert {term: share for term, _, share in hit["parts"]} == pytest.approx(
+        {"kangkung": plain[hit["id"]], "log1p(popularity)": hit["score"] - plain[hit["id"]]},
+        abs=1e-3,
+    )

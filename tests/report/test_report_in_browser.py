@@ -7,9 +7,10 @@ from report.samples import MARKUP
 
 pytestmark = pytest.mark.browser
 
-PAINTED = """(canvas) => new Set(
-  new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)
-).size"""
+COLOURS = """(canvas) => {
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  return new Set(new Uint32Array(data.buffer)).size;
+}"""
 
 
 def opened(browser, folder):
@@ -27,7 +28,7 @@ def test_the_report_works_with_the_network_off(browser, demo):
     assert page.inner_text("h1")
     canvases = page.locator("canvas").all()
     assert len(canvases) == 3
-    assert all(canvas.evaluate(PAINTED) > 20 for canvas in canvases)
+    assert all(canvas.evaluate(COLOURS) > 20 for canvas in canvases)
 
     page.fill("#search", "AYAM bakar")
     page.click("button.opener")

@@ -48,7 +48,7 @@ def landscape(
 
 
 def _axis(name: str, column: NDArray[Any], baseline: Setting, best: Setting) -> _Axis:
-    about = {"name": name, "baseline": baseline.get(name), "best": best.get(name)}
+    about: dict[str, Any] = {"name": name, "baseline": baseline.get(name), "best": best.get(name)}
     if column.dtype == object or np.isinf(column).any():
         cells = column.tolist()
         present = dict.fromkeys(cell for cell in cells if cell == cell and cell not in (None, ""))

@@ -13,6 +13,8 @@ from ranktune.report.moved import HITS_SHOWN, shortened
 
 _POOR = 0.5
 """A query is listed if it gets less than this share of what its judgments allow."""
+_BLAME = 1 / 3
+"""Documents out of reach are its cause if they explain this share of what it lacks."""
 _CAUSES = {
     "nothing_relevant": (
         "Nothing is rated relevant",
@@ -83,7 +85,7 @@ def limits_of(result: Mapping[str, Any]) -> Limits | None:
             cause, detail = "nothing_relevant", f"{counted(len(judged), 'document')} rated"
         elif row["best"] >= _POOR * ideal:
             continue
-        elif reachable < ideal:
+        elif ideal - reachable >= _BLAME * (ideal - row["best"]):
             cause = max(lost, key=lambda name: len(lost[name]))
             relevant = sum(grade > 0 for grade in judged.values())
             detail = f"{len(lost[cause])} of {relevant} relevant, such as {min(lost[cause])}"

@@ -54,9 +54,9 @@ class Forest:
         self._kinds: defaultdict[Any, list[tuple[Slots, Table]]] = defaultdict(list)
         self._rows: defaultdict[Any, list[_Rows]] = defaultdict(list)
         self._trees = [[self._lay(tree, root=True) for tree in plan.trees] for plan in plans]
-        self._steps = [_leaf_step(*alike, kinds) for alike, kinds in self._kinds.items()]
+        self._steps = [_leaf_step(kinds, *alike) for alike, kinds in self._kinds.items()]
         for alike in sorted(self._rows, key=lambda alike: alike[0]):
-            self._steps.append(_branch_step(*alike[1:], rows=self._rows[alike]))
+            self._steps.append(_branch_step(self._rows[alike], *alike[1:]))
         self._table = np.empty(self._size)
         del self._leaves, self._kinds, self._rows
 
@@ -136,10 +136,10 @@ def _formula(
 
 
 def _leaf_step(
+    kinds: Sequence[tuple[Slots, Table]],
     similarity: Similarity,
     values: tuple[Value, ...],
     boost: Value,
-    kinds: Sequence[tuple[Slots, Table]],
 ) -> Step:
     out, inputs = (np.hstack(column) for column in zip(*kinds, strict=True))
 
@@ -150,7 +150,7 @@ def _leaf_step(
 
 
 def _branch_step(
-    combiner: Combiner, parameter: Value, exact_when: Value, rows: Sequence[_Rows]
+    rows: Sequence[_Rows], combiner: Combiner, parameter: Value, exact_when: Value
 ) -> Step:
     """Documents with the most matching children come first, so each fold covers a prefix."""
     joined = _Rows(*map(np.concatenate, zip(*rows, strict=True)))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ranktune.index.keys import Everything
 from ranktune.index.postings import Ordinals
+from ranktune.scoring.arithmetic import BOOST_MODES
 from ranktune.scoring.combiners import DIS_MAX, MINIMUM, PRODUCT, SUM
 from ranktune.scoring.evidence import Evidence
 from ranktune.scoring.tree import Branch, Leaf, Node, leaves
@@ -98,9 +99,9 @@ class _Sharing:
                 slice(start, stop) for start, stop in zip(edges[:arity], edges[1:], strict=False)
             ]
             self._rescale(node, rows, matched[:arity])
-        if node.combiner is PRODUCT and node.filter:
-            # With no function to apply, the factor is 1, and only the filter can carry it.
-            shares[edges[arity]] = ~matched[:arity].any(axis=0)
+        if node.filter and node.combiner is not SUM:
+            filters = slice(edges[arity], edges[arity + len(node.filter)])
+            self._credit_filters(node, filters, ~matched[:arity].any(axis=0))
         shares[edges[0] : self._row, ~matches] = 0
         return matches
 
@@ -109,11 +110,19 @@ class _Sharing:
         own = np.array([shares[span].sum(axis=0) for span in rows])
         added = _added(branch, own, matched, float(resolve(branch.parameter, self._setting)))
         for place, span in enumerate(rows):
-            if place and branch.combiner is PRODUCT:
+            if place and branch.combiner in (PRODUCT, BOOST_MODES["multiply"]):
                 self._discount_constants(span)
             total = shares[span].sum(axis=0)
             even = 1 / max(span.stop - span.start, 1)
             shares[span] = added[place] * np.where(total != 0, shares[span] / total, even)
+
+    def _credit_filters(self, branch: Branch, rows: slice, alone: NDArray[np.bool_]) -> None:
+        """A score that no child gives, such as a constant one, goes to the filters that match."""
+        combiner, arity = branch.combiner, float(len(branch.must + branch.should))
+        parameter = float(resolve(branch.parameter, self._setting))
+        score = combiner.finish(np.float64(combiner.start), 0.0, arity, arity, parameter)
+        carriers = self._matches[rows] & alone
+        self._parts.shares[rows] = np.where(carriers, score / carriers.sum(axis=0), 0)
 
     def _discount_constants(self, span: slice) -> None:
         """In a factor such as 1 + popularity, it is the popularity that changes the score."""
@@ -146,13 +155,17 @@ def _added(branch: Branch, own: Floats, matched: NDArray[np.bool_], parameter: f
         result = np.where(joins, combiner.finish(main, rest, missing, len(own), parameter), so_far)
         result[~np.isfinite(result)] = 0  # A quotient has no value until its divisor joins.
         added[children, columns], so_far = result - so_far, result
+    if len(own) == 2 and combiner in BOOST_MODES.values():
+        # The text keeps its own score, and the functions answer for all the rest.
+        added[0] = np.where(matched[1], own[0] * (combiner is not BOOST_MODES["replace"]), so_far)
+        added[1] = so_far - added[0]
     return added
 
 
 def scoring_leaves(node: Node) -> Iterator[Leaf]:
-    """The leaves that can add to a score, as those of filters cannot."""
+    """The leaves that can add to a score, as a filter's cannot unless it is a constant score."""
     if isinstance(node, Leaf):
         yield node
     else:
-        for child in node.must + node.should:
+        for child in node.must + node.should or node.filter:
             yield from scoring_leaves(child)

@@ -62,7 +62,7 @@ function curveChart(name, title) {
     options: {
       events: [],
       scales: {
-        x: axis(title, { min: 0, bounds: "data", grid: { display: false }, ticks: { includeBounds: false } }),
+        x: axis(title, { min: 0, grid: { display: false }, ticks: { includeBounds: false } }),
         y: axis("score", { beginAtZero: true, ticks: { maxTicksLimit: 4 } }),
       },
     },
@@ -82,6 +82,7 @@ function showCurves(curves) {
     now.data = curve.x.map((x, place) => ({ x, y: curve.now[place] }));
     baseline.data = curve.x.map((x, place) => ({ x, y: curve.baseline[place] }));
     point.data = [{ x: curve.point[0], y: curve.point[1] }];
+    chart.options.scales.x.max = curve.x.at(-1);
     chart.update();
   }
 }

@@ -43,7 +43,7 @@ function cellPainter(map, cells, low, high) {
       for (const { column, row, score } of cells) {
         const [left, right, bottom, top] = [xs[column], xs[column + 1], ys[row], ys[row + 1]];
         const heat = high > low ? Math.max(score - low, 0) / (high - low) : 0.5;
-        for (const [fill, alpha] of [[cold, 1], [hot, heat]]) {
+        for (const [fill, alpha] of [[cold, 1], [hot, 0.1 + 0.9 * heat]]) {
           Object.assign(ctx, { fillStyle: fill, globalAlpha: alpha });
           ctx.fillRect(left, top, right - left, bottom - top);
         }
