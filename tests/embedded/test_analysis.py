@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from itertools import product
 
 import pytest
 import ranktune
@@ -145,3 +146,16 @@ def test_a_collections_words_give_the_engines_tokens(one_engine, shared, corpus,
         ours.update(token[0] for token in analyzer(text))
         theirs.update(token[0] for token in engine_tokens(one_engine, name, text))
     assert (ours & theirs).total() >= 0.9999 * (ours | theirs).total()
+
+
+def test_the_plural_stemmer_is_the_engines(one_engine):
+    endings = (letters for size in range(5) for letters in product("aeiousx", repeat=size))
+    text = " ".join("".join(letters) + "s" for letters in endings)
+    analysis = {
+        "analyzer": {"mine": {"tokenizer": "standard", "filter": ["plurals"]}},
+        "filter": {"plurals": {"type": "stemmer", "name": "minimal_english"}},
+    }
+    body = {"settings": {"analysis": analysis}}
+    with engine_index(one_engine, body) as index:
+        ours = Analyzer.named("mine", Schema.from_body(body).settings)(text)
+        assert ours == engine_tokens(index, "mine", text)

@@ -135,3 +135,12 @@ def test_each_rewriting_is_measurable(run_json, tmp_path, flags):
     )
     recalls = [run_json("eval", *common, *more)["metrics"]["R@10"] for more in ((), flags)]
     assert recalls == [0, 1]
+
+
+def test_marks_by_id_reach_a_typed_query_and_their_absence_is_told(run, tmp_path):
+    (tmp_path / "queries.jsonl").write_text('{"_id": "q1", "text": "jaguar"}\n')
+    (tmp_path / "marks.txt").write_text("q1 0 cat 1\n")
+    corpus = write_corpus(tmp_path / "corpus.jsonl", ANIMALS)
+    flags = ("--corpus", corpus, "--queries", "queries.jsonl", "--feedback", "marks.txt")
+    assert "leopard" in run("search", "jaguar", *flags).stdout
+    assert "no marked document" in run("search", "truck", *flags).stderr

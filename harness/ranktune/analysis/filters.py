@@ -3,6 +3,7 @@
 Each sees a word alone, so an index runs it once for each distinct word.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from ranktune.errors import NotReplayableError
 Words = list[str]
 Change = Callable[[Words], Sequence[str | None]]
 """What becomes of each word; None drops it."""
+_PLURAL = re.compile(r"(?<=[^ae])(ies)$|(?<=.[^use]|[^iaoe]e)s$")
 _POSSESSIVES = tuple(mark + letter for mark in "'’＇" for letter in "sS")
 
 
@@ -92,11 +94,21 @@ def _without_possessive(words: Words) -> Words:
     return [word[:-2] if word.endswith(_POSSESSIVES) else word for word in words]
 
 
+def _singulars(words: Words) -> Words:
+    """Harman's S-stemmer."""
+    return [_PLURAL.sub(lambda found: "y" if found[1] else "", word) for word in words]
+
+
 def _stemmer(definition: Definition) -> WordFilter:
     language = str(definition.get("language", definition.get("name", "english"))).lower()
     if language == "possessive_english":
         return WordFilter("possessives", _without_possessive)
-    stemmers = {"english": porter_stems, "porter": porter_stems, "indonesian": indonesian_stems}
+    stemmers = {
+        "english": porter_stems,
+        "porter": porter_stems,
+        "minimal_english": _singulars,
+        "indonesian": indonesian_stems,
+    }
     if language not in stemmers:
         raise unsupported(f'the stemmer "{language}"')
 

@@ -1,6 +1,7 @@
 """From options to the classic models, to rewritten queries, and to PageRank."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ranktune.collection.types import Corpus
@@ -122,9 +123,12 @@ def _with_feedback(ranking: "Ranking", options: Options) -> "Ranking":
 
 
 def _marks(options: Options) -> dict[str, dict[str, float]]:
-    from ranktune.collection.loading import read_judgments
+    """By each query's id, and by its text where that is known, as `search` has only the text."""
+    from ranktune.collection.judged import read_judged
 
-    return read_judgments(Options(qrels=(options.feedback,))).grades
+    marked = read_judged(replace(options, qrels=(options.feedback,), grades=None))
+    grades = marked.judgments.grades
+    return {query.text: grades[id] for id, query in marked.queries.items() if id in grades} | grades
 
 
 def check_one_text(name: str, schema: Schema, fields: Sequence[str]) -> None:

@@ -135,11 +135,12 @@ class InvertedField:
         first = min(positions)
         wanted = zip(map(self._places_of, terms), (at - first for at in positions), strict=True)
         (rarest, offset), *others = sorted(wanted, key=lambda pair: len(pair[0]))
-        starts = rarest[rarest >= offset].astype(np.int64) - offset
+        starts: Integers = rarest[rarest >= offset].astype(np.int64) - offset
         for places, offset in others:
             sought = (starts + offset).astype(places.dtype)
             starts = starts[places.take(places.searchsorted(sought), mode="clip") == sought]
-        return starts[self._docs_at(starts) == self._docs_at(starts + (max(positions) - first))]
+        ends = starts + (max(positions) - first)
+        return starts.compress(self._docs_at(starts) == self._docs_at(ends))
 
     def _places_of(self, term: str) -> NDArray[np.uint32]:
         number = self.numbers.get(term)

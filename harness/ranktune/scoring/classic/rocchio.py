@@ -5,12 +5,13 @@ The new query is a bag of weighted words, each scored by the ranking that is bei
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ranktune.collection.types import Query
 from ranktune.index.embedded import EmbeddedIndex
 from ranktune.index.source import Source
 from ranktune.index.values import texts_at
+from ranktune.progress import say
 from ranktune.scoring.arithmetic import SCALE
 from ranktune.scoring.classic.rewriting import Rewriting
 from ranktune.scoring.classic.vectors import unit
@@ -39,6 +40,7 @@ class Rocchio(Rewriting):
     """This many of its first hits stand as relevant for a query with no marks."""
     cosine: bool
     """A cosine model scores a lone word without the query's idf. The others put it in."""
+    _unmoved: set[str] = field(default_factory=set, compare=False)
 
     @property
     def knobs(self) -> Mapping[str, Knob]:
@@ -48,7 +50,7 @@ class Rocchio(Rewriting):
     def plans(self, queries: Sequence[Query], source: Source, case: Case) -> list[Plan]:
         index = self.embedded(source)
         evidence = Evidence(index)
-        plans = []
+        plans, reported = [], len(self._unmoved)
         for query, plan in zip(queries, self.inner.plans(queries, source, case), strict=True):
             marks = self.marked.get(query.id) or self.marked.get(query.text, {})
             if not marks and self.top_hits:
@@ -63,7 +65,11 @@ class Rocchio(Rewriting):
                     for word, weight in zip(words, weights.values(), strict=True)
                 )
                 plan = replace(plan, root=Branch(SUM, branches), rescore=None)
+            elif not self.top_hits:
+                self._unmoved.add(query.id)
             plans.append(plan)
+        if count := len(self._unmoved) - reported:
+            say(f"Feedback: {count} of {len(plans)} queries have no marked document in the corpus.")
         return plans
 
     def _moved(self, text: str, marks: Marks, index: EmbeddedIndex, case: Case) -> dict[str, float]:
