@@ -18,6 +18,8 @@ from ranktune.scoring.values import Setting
 
 _POPULAR = re.compile(r"popular|views|visits|clicks|sales|sold|orders|likes|votes|downloads", re.I)
 _MOST_QUERIES = 200
+_MOST_DOCUMENTS = 200_000
+"""Beyond this, reading a whole column and ranking again costs too much for a remark."""
 _FAVOURED = {"popularity": "popular", "recency": "new"}
 
 
@@ -25,6 +27,8 @@ def signal_findings(session: Session, setting: Setting, hits: Hits) -> list[Find
     """Only for the default query: a team's own template says for itself what it favours."""
     options = session.options
     if options.template is not None or options.template_id or options.sort:
+        return []
+    if sum(session.source.shard_sizes) > _MOST_DOCUMENTS:
         return []
     findings = []
     for signal, field in _signals(session):

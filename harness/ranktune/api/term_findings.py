@@ -9,7 +9,7 @@ from ranktune.api.session import Session
 from ranktune.collection.cells import listed
 from ranktune.collection.types import Hits
 from ranktune.index.keys import Derived, Key, Term
-from ranktune.index.postings import Postings, TermStatistics
+from ranktune.index.postings import Ordinals, Postings, TermStatistics
 from ranktune.report.findings import Finding, counted, finding
 from ranktune.scoring.bm25 import idf
 from ranktune.scoring.parts import scoring_leaves
@@ -108,22 +108,23 @@ def _flat_fields(postings: dict[Term, Postings]) -> Iterator[Finding]:
 def _stuffing(
     session: Session, postings: dict[Term, Postings], terms: Sequence[Sequence[Term]], hits: Hits
 ) -> Iterator[Finding]:
-    stuffed: dict[Term, dict[str, int]] = {}
-    for term, found in postings.items():
-        if found.freq[-1] >= _STUFFED_FREQ:
-            kinds = (found.freq >= _STUFFED_FREQ) & (found.freq >= _STUFFED_SHARE * found.length)
-            if kinds.any() and found.length.max() > 1:
-                at = np.flatnonzero(kinds[found.kinds])[:1000]
-                ids = session.source.ids(found.docs[at].tolist())
-                stuffed[term] = dict(zip(ids, found.freq[found.kinds[at]].tolist(), strict=True))
+    repeated = {term for term, found in postings.items() if found.freq.max() >= _STUFFED_FREQ}
     grades = session.collection.judgments.grades
-    cases = [
-        (stuffed[term][hit.id], query, term, hit.id, rank)
+    suspects = [
+        (query, own, hit.id, rank)
         for query, own in zip(session.collection.queries, terms, strict=True)
-        for term in own
-        if term in stuffed
+        if not repeated.isdisjoint(own)
         for rank, hit in enumerate(hits.get(query.id, [])[:_TOP], 1)
-        if hit.id in stuffed[term] and grades.get(query.id, {}).get(hit.id, 0) <= 0
+        if grades.get(query.id, {}).get(hit.id, 0) <= 0
+    ]
+    ordinals = session.source.ordinals({doc for _, _, doc, _ in suspects})
+    docs = np.array(sorted(ordinals.values()), dtype=np.int32)
+    stuffed = {term: found for term in repeated if (found := _stuffed(postings[term], docs))}
+    cases = [
+        (stuffed[term][ordinals[doc]], query, term, doc, rank)
+        for query, own, doc, rank in suspects
+        for term in own
+        if stuffed and ordinals.get(doc) in stuffed.get(term, ())
     ]
     if cases:
         freq, query, term, doc, rank = max(cases, key=lambda case: case[0])
@@ -138,3 +139,13 @@ def _stuffing(
             "A lower k1 makes repeats count less, but they still match. Filter such documents "
             "out, or add a signal that they cannot fake, such as popularity.",
         )
+
+
+def _stuffed(found: Postings, docs: Ordinals) -> dict[int, float]:
+    """The frequency in those of `docs` that the term fills. A field without norms cannot tell."""
+    fills = (found.freq >= _STUFFED_FREQ) & (found.freq >= _STUFFED_SHARE * found.length)
+    if not fills.any() or found.length.max() == 1:
+        return {}
+    at = np.minimum(found.docs.searchsorted(docs), len(found) - 1)
+    at = at[(found.docs[at] == docs) & fills[found.kinds[at]]]
+    return dict(zip(found.docs[at].tolist(), found.freq[found.kinds[at]].tolist(), strict=True))
