@@ -1,6 +1,5 @@
 """Choosing again among the finalists, with the engine's own scores where the sweep's may differ."""
 
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -17,6 +17,8 @@ from ranktune.tuning.sums import gains_of
 
 BASELINE = -1
 """The row of a winner that is the baseline itself."""
+_COLUMNS_AT_ONCE = 2048
+"""Few enough that their figures stay in the processor's cache."""
 _FAR = 1e6
 """Stands for an infinite value, such as p-norm's p, in distances."""
 
@@ -49,6 +51,11 @@ class Selection:
         self.winners = Winners(np.full(ALL + 1, BASELINE), np.tile(baseline, (ALL + 1, 1)))
 
     def take(self, chunk: Chunk) -> None:
+        for start in range(0, len(chunk.rows), _COLUMNS_AT_ONCE):
+            part = slice(start, start + _COLUMNS_AT_ONCE)
+            self._take(Chunk(chunk.rows[part], chunk.values[:, part]))
+
+    def _take(self, chunk: Chunk) -> None:
         rows = chunk.rows
         mean, penalised = gains_of(chunk.values, self._baseline, self._folds)
         self.gains[rows], self._trained[:, rows] = mean[ALL], mean[:ALL]

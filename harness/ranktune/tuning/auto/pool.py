@@ -49,6 +49,7 @@ def space_of(
             for name, field in survey.rescoring.items()
         }
     if survey.today["query_type"]:
+        axes = {name: axis for name, axis in axes.items() if not name.startswith("phrase.")}
         own |= {name: axis for name, axis in _SIGNALS.items() if name in knobs}
     axes |= {
         name: axis for name, axis in own.items() if name not in {*options.freeze, *options.set}
