@@ -46,9 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--engine", default="embedded")
     options = {"engine": parser.parse_args().engine, "analyzer": "english", "fields": "title,text"}
-    result = ranktune.tune(
-        corpus=SCIFACT / "corpus.jsonl", qrels=judgments(), sweep=SWEEP, **options
-    )
+    result = ranktune.tune(SCIFACT, qrels=judgments(), sweep=SWEEP, **options)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         path, start = Path(folder, "report.html"), time.perf_counter()
         ranktune.render_report(result, html=path)

@@ -152,3 +152,18 @@ def test_a_signal_is_credited_with_what_it_adds_to_the_text(ask, recipes, tmp_pa
         {"kangkung": plain[hit["id"]], "log1p(popularity)": hit["score"] - plain[hit["id"]]},
         abs=1e-3,
     )
+
+
+def test_a_parameter_that_the_replay_holds_fixed_has_no_slider(one_engine, recipes, tmp_path):
+    clauses = [
+        {"match": {"title": {"query": "{{query}}", "fuzziness": 1, "boost": 2}}},
+        {"match": {"text": "{{query}}"}},
+    ]
+    options = {"engine": one_engine, "template": {"query": {"bool": {"should": clauses}}}}
+    with lab(recipes, ratings=tmp_path / "ratings.csv", **options) as ask:
+        sliders = ask("sliders")
+        moved = {slider["name"]: slider["high"] for slider in sliders}
+        shown = ask("rank", text="baso", setting=moved)["measure"]["all"][1]
+    assert moved
+    assert "k1" not in moved
+    assert shown == pytest.approx(score(recipes, set=moved, **options))

@@ -32,9 +32,9 @@ def open_lab(
     with ExitStack() as stack:
         listener = stack.enter_context(listening_socket(port))
         session = stack.enter_context(open_session(chosen, judged=False))
-        bench = Bench(session, saved, stack.enter_context(ExitStack()))
         try:
             with task("Preparing the lab"):
+                bench = Bench(session, saved, stack.enter_context(ExitStack()))
                 bench.prepare()
         except NotReplayableError as error:
             raise InputError(

@@ -24,6 +24,8 @@ _CASES_KEPT = 4
 class LabModel:
     def __init__(self, session: Session) -> None:
         self.session = session
+        # Only lowering a query shows which parameters the replay has to hold fixed.
+        session.plans(session.collection.queries or [Query("", "some words")], session.baseline)
         self.sliders = sliders_for(session.ranking.knobs, session.baseline)
         self._given = _Replay(session, session.collection.queries)
         # Queries that people type and rate are kept apart, so that one more costs little.

@@ -101,7 +101,7 @@ class _Sharing:
             self._rescale(node, rows, matched[:arity])
         if node.filter and node.combiner is not SUM:
             filters = slice(edges[arity], edges[arity + len(node.filter)])
-            self._credit_filters(node, filters, ~matched[:arity].any(axis=0))
+            self._credit_filters(node, filters, matched[:arity].sum(axis=0) == 0)
         shares[edges[0] : self._row, ~matches] = 0
         return matches
 
