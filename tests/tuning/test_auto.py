@@ -110,3 +110,14 @@ def test_undoing_a_change_takes_along_those_that_need_it():
 
 def test_what_a_small_space_leaves_of_the_budget_goes_to_the_others():
     assert shares_of([1000, 10, 10**30], 310) == [150, 10, 150]
+
+
+def test_an_opaque_clause_keeps_the_similarity_that_it_was_read_under(one_engine, recipes):
+    fuzzy = {"match": {"title": {"query": "{{query}}", "fuzziness": 1}}}
+    template = {"query": {"bool": {"should": [{"match": {"text": "{{query}}"}}, fuzzy]}}}
+    result = ranktune.tune(
+        recipes, engine=one_engine, template=template, auto=True, max_slowdown=1e6
+    )
+    assert set(result.trials) == {"analyzer", "title.boost", "nDCG@10"}
+    replayed = result.saved["choice"]["by_cost"][-1]["score"]
+    assert replayed == pytest.approx(result.best.engine_score, abs=1e-6)

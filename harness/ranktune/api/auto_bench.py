@@ -46,8 +46,9 @@ class ReplayBench:
     def eligible(self, candidates: Sequence[Changes]) -> NDArray[np.bool_]:
         standing = self.standing(candidates)
         quick = [not any(slow <= work_of(each) for slow in self.too_slow) for each in candidates]
-        allowed: NDArray[np.bool_] = standing.guarded & standing.pinned[self.required].all(axis=0)
-        return allowed & np.array(quick)
+        pinned = standing.pinned[self.required].all(axis=0)
+        allowed: NDArray[np.bool_] = standing.guarded & pinned & np.array(quick)
+        return allowed
 
     def undone(self, candidate: Changes) -> dict[str, Changes]:
         return undone(candidate)
@@ -77,7 +78,7 @@ class ReplayBench:
         standing = self._limits.standing(draft, draft.replayer, settings, lambda amount: None)
         for at, candidate in enumerate(group):
             costs = (self._cost(change, knobs) for change in candidate)
-            own = Standing(*(part[:, at] for part in standing))
+            own = Standing._make(part[:, at] for part in standing)
             cost = max(costs, key=COSTS.index, default=COSTS[0])
             self.measured[candidate] = Measured(values[:, at], own, rows[at], cost)
 

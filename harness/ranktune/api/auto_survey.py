@@ -13,11 +13,14 @@ from ranktune.index.keys import Numbers
 from ranktune.index.schema import DATE_TYPES, NUMBER_TYPES, Schema, flatten
 from ranktune.scoring.models import BUILT_IN, model_defined
 from ranktune.scoring.values import Scalar
+from ranktune.tuning.auto.joined import GRAMS
 from ranktune.tuning.auto.languages import detect_language
 from ranktune.tuning.auto.structures import VIEWS, Survey
 
 _SAMPLE = 200
 _SHORT = 5
+_GRAM_WORK = 5e10
+"""Characters of text times queries: beyond it, replaying four-letter pieces takes many minutes."""
 _TEXTS_FOR_LANGUAGE = 30
 _POPULAR = re.compile(
     r"popular|(^|[^a-z])(view|click|sale|sold|like|vote|download|citation|star|rating|review)s?"
@@ -61,7 +64,7 @@ def survey_of(session: Session) -> Survey:
         fields=fields,
         more_fields=tuple(more),
         joined=joined,
-        views=VIEWS if session.engine else {},
+        views=_views(session, sum(sum(map(len, each)) for each in texts.values()) / len(documents)),
         language=language,
         short_queries=median(len(q.text.split()) for q in session.collection.queries) <= _SHORT,
         popularity=options.popularity or _popularity(session, schema) if shapeable else None,
@@ -84,6 +87,13 @@ def _today(session: Session, schema: Schema, shapeable: bool) -> dict[str, Scala
         "query_type": (options.query_type or "best_fields") if shapeable else "",
         "fields": ",".join(session.ranking.fields),
     }
+
+
+def _views(session: Session, characters: float) -> dict[str, str]:
+    """`characters` is a document's mean length. Nearly every document matches some gram."""
+    work = characters * sum(session.source.shard_sizes) * len(session.collection.queries)
+    affordable = {knob: view for knob, view in VIEWS.items() if view != GRAMS or work <= _GRAM_WORK}
+    return affordable if session.engine else {}
 
 
 def _sample(session: Session) -> list[dict[str, Any]]:
