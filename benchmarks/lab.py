@@ -17,7 +17,7 @@ from ranktune.api.lab import open_lab
 SHARED = Path(os.environ.get("RANKTUNE_SHARED", Path(__file__).parents[2] / "shared"))
 MOVES, MOVES_A_QUERY = 400, 20
 
-# The clock stops when the answer is in the page, its charts are drawn and it is laid out.
+# The clock stops when the new hits and measure are in the page and laid out.
 MOVE = """([slider, share]) => new Promise((resolve) => {
   const sliders = document.querySelectorAll("#sliders input");
   const input = sliders[slider % sliders.length];

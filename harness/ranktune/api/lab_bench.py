@@ -23,6 +23,7 @@ from ranktune.index.schema import flatten
 from ranktune.report.lab_requests import Rating, View
 from ranktune.report.moved import HITS_SHOWN, shortened
 from ranktune.scoring.models import model_names
+from ranktune.scoring.ordering import name_hits, rank
 from ranktune.scoring.settings import Settings
 from ranktune.scoring.values import Setting
 
@@ -41,6 +42,7 @@ class Bench:
         self._models = {self._default: LabModel(replace(session, collection=self._judged))}
         self._first = self._models[self._default]
         self._proven = session.index is None
+        self._latest: tuple[Query, dict[str, int]] | None = None
         self._baseline_values: Floats | None = None
 
     def prepare(self) -> None:
@@ -90,9 +92,9 @@ class Bench:
     def _page(self, session: Session, query: Query, setting: Setting, doc: str) -> dict[str, Any]:
         self._prove([query])
         (plan,) = session.plans([query], setting)
-        hits = session.replay([query], setting, HITS_SHOWN)[query.id]
-        before = self._first.session.replay([query], self._session.baseline, HITS_SHOWN)[query.id]
-        ranks = {hit.id: rank for rank, hit in enumerate(before)}
+        ranked = rank(plan, session.evidence, setting, HITS_SHOWN)
+        hits = name_hits([query], [ranked], session.evidence)[query.id]
+        ranks = self._baseline_ranks(query)
         ids = [hit.id for hit in hits]
         titles, ordinals = self._session.titles(ids), session.source.ordinals(ids)
         parts = break_down(plan, session.evidence, setting, hits, ordinals)
@@ -109,6 +111,12 @@ class Bench:
             curves = term_curves(plan, session.evidence, setting, session.baseline, ordinals[doc])
             page["chosen"] = {"id": doc, "excerpt": self._excerpt(doc), "curves": curves}
         return page
+
+    def _baseline_ranks(self, query: Query) -> dict[str, int]:
+        if self._latest is None or self._latest[0] != query:
+            hits = self._session.replay([query], self._session.baseline, HITS_SHOWN)[query.id]
+            self._latest = query, {hit.id: place for place, hit in enumerate(hits)}
+        return self._latest[1]
 
     def _excerpt(self, doc: str) -> str:
         fields = dict(flatten(self._session.documents([doc]).get(doc, {})))

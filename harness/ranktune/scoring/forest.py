@@ -19,7 +19,7 @@ from ranktune.scoring.ordering import arrange
 from ranktune.scoring.parts import branch_matches
 from ranktune.scoring.reference import Scored
 from ranktune.scoring.similarity import Similarity
-from ranktune.scoring.tree import Branch, Leaf, Node, Plan
+from ranktune.scoring.tree import BY_SCORE, Branch, Leaf, Node, Plan
 from ranktune.scoring.values import Setting, Value, names_in, resolve
 
 Slots = NDArray[np.intp]
@@ -58,6 +58,7 @@ class Forest:
         for alike in sorted(self._rows, key=lambda alike: alike[0]):
             self._steps.append(_branch_step(self._rows[alike], *alike[1:]))
         self._table = np.empty(self._size)
+        self._latest = [np.empty(0, dtype=np.intp)] * len(plans)
         del self._leaves, self._kinds, self._rows
 
     def pages(self, setting: Setting, depth: int) -> list[Scored]:
@@ -65,11 +66,20 @@ class Forest:
         with np.errstate(all="ignore"):
             for step in self._steps:
                 step(self._table, setting)
-        pages = []
-        for plan, trees in zip(self._plans, self._trees, strict=True):
+        rounded = self._table.astype(np.float32)
+        return [self._page(query, rounded, setting, depth) for query in range(len(self._plans))]
+
+    def _page(self, query: int, table: NDArray[np.float32], setting: Setting, depth: int) -> Scored:
+        plan, trees, latest = self._plans[query], self._trees[query], self._latest[query]
+        if plan.reorders or plan.sort != (BY_SCORE,):
             scored = [Scored(tree.docs, self._table.take(tree.slots)) for tree in trees]
-            pages.append(arrange(plan, self._evidence, setting, scored, depth))
-        return pages
+            return arrange(plan, self._evidence, setting, scored, depth)
+        # No hit scores less than the worst of the last page does now, which leaves few to sort.
+        scores = table.take(trees[0].slots)
+        floor = min(scores.take(latest).tolist()) if len(latest) >= depth > 0 else -np.inf
+        kept = (scores >= floor).nonzero()[0]
+        self._latest[query] = top = kept.take((-scores.take(kept)).argsort(kind="stable")[:depth])
+        return Scored(trees[0].docs.take(top), scores.take(top).astype(np.float64))
 
     def _reserve(self, count: int) -> Slots:
         self._size += count

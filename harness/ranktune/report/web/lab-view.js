@@ -87,6 +87,7 @@ function showCurves(curves) {
   }
 }
 
+let curvesDue;
 function showChosen(hit, chosen) {
   find("#chosen").hidden = !hit;
   if (!hit) return;
@@ -94,5 +95,7 @@ function showChosen(hit, chosen) {
   find("#excerpt").textContent = chosen.excerpt;
   find("#parts").replaceChildren(...(hit.parts.length ? [partsTable(hit.parts)] : []));
   for (const button of findAll("#grades [data-grade]")) button.ariaPressed = +button.dataset.grade === hit.grade;
-  showCurves(chosen.curves);
+  // The curves wait until the hits and the measure are on the screen.
+  clearTimeout(curvesDue);
+  curvesDue = setTimeout(showCurves, 0, chosen.curves);
 }
