@@ -19,6 +19,7 @@ class BM25Plus(ScriptedSimilarity):
         Range("delta", 1.0, sweep="0:1.5:0.25"),
     )
     monotone = True
+    orderly = True
     painless = """
         double idf = Math.log((field.docCount + 1.0) / term.docFreq);
         double avgdl = (double) field.sumTotalTermFreq / field.docCount;

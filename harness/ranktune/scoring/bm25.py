@@ -26,6 +26,7 @@ class BM25(Similarity):
 
     parameters = (K1, B)
     monotone = True
+    orderly = True
     pools_phrases = True
 
     def prepare(self, statistics: ShardStatistics) -> tuple[float, ...]:

@@ -13,6 +13,7 @@ class Constant(Similarity):
     """Every match scores its boost."""
 
     monotone = True
+    orderly = True
 
     @staticmethod
     def score(
@@ -26,6 +27,7 @@ class Column(Similarity):
     """A stored value, never negative, times its weight. It stays double, as functions do."""
 
     monotone = True
+    orderly = True
 
     @staticmethod
     def score(

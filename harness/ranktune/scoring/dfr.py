@@ -28,6 +28,7 @@ class DFR(Similarity):
 
     normalization: ClassVar[str] = "no"
     monotone = True
+    orderly = True
 
     def prepare(self, statistics: ShardStatistics) -> tuple[float, ...]:
         term = statistics[0]

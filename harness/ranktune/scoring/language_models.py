@@ -25,6 +25,7 @@ class Dirichlet(_LanguageModel):
     )
     # The score is ln((mu + freq/p) / (mu + dl)): above zero, it falls as mu grows.
     monotone = True
+    orderly = True
 
     @staticmethod
     def score(
@@ -42,6 +43,7 @@ class Dirichlet(_LanguageModel):
 class JelinekMercer(_LanguageModel):
     parameters = (Range("lambda", 0.1, low=1e-6, high=1.0, sweep="0.05:0.95:0.05"),)
     monotone = True
+    orderly = True
 
     @staticmethod
     def score(

@@ -44,6 +44,8 @@ class Similarity(ABC):
     monotone: ClassVar[bool] = False
     """True if the score never falls as the boost grows, and moves one way along each parameter
     while all else is fixed. The sweep then has bounds, and skips documents that cannot rank."""
+    orderly: ClassVar[bool] = False
+    """True if the score never falls with `freq` and never rises with `length`, as Lucene asks."""
     pools_phrases: ClassVar[bool] = False
     """True if a phrase is one call with all its terms' statistics, not a sum over its terms."""
 

@@ -20,9 +20,8 @@ from ranktune.scoring.settings import Case, Rows, Settings
 from ranktune.scoring.tree import Plan
 from ranktune.scoring.values import Setting
 from ranktune.tuning.evaluator import Chunk, Method
-from ranktune.tuning.kernel.batch import Batch
+from ranktune.tuning.kernel.batch import Batch, Prepared
 from ranktune.tuning.kernel.box import Box
-from ranktune.tuning.kernel.contest import Contest
 
 CASES_KEPT = 8
 
@@ -32,7 +31,7 @@ class _Lowered:
     case: Case
     plans: list[Plan]
     batch: Batch
-    contests: dict[Measure, tuple[Box, list[Contest | None]]] = field(default_factory=dict)
+    contests: dict[Measure, tuple[Box, list[Prepared]]] = field(default_factory=dict)
 
 
 class ReplayEvaluator:
@@ -98,9 +97,7 @@ class ReplayEvaluator:
         self._lowered.append(_Lowered(case, plans, Batch(plans, self._evidence)))
         return self._lowered[-1]
 
-    def _contests(
-        self, lowered: _Lowered, settings: Settings, measure: Measure
-    ) -> list[Contest | None]:
+    def _contests(self, lowered: _Lowered, settings: Settings, measure: Measure) -> list[Prepared]:
         ranges = lowered.batch.ranges(settings)
         if measure in lowered.contests and lowered.contests[measure][0].holds(ranges):
             return lowered.contests[measure][1]

@@ -1,6 +1,7 @@
 """The plans of many queries, run together on all cores."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,10 @@ from ranktune.tuning.kernel.tiling import Tiles, axes_of, one_tile, tile
 CELLS_AT_ONCE = 1 << 25
 """The most values in a chunk's table, and about the most in its lanes."""
 ROWS_AT_ONCE = 1 << 17
+BYTES_KEPT = 300 << 20
+"""Past this, a query's contest is built again whenever it is needed."""
+
+Prepared = Callable[[], Contest | None]
 
 
 class Batch:
@@ -70,17 +75,27 @@ class Batch:
         depth: int,
         judged: Sequence[Ordinals],
         weigh: Callable[[int, int], Weights],
-    ) -> list[Contest | None]:
+    ) -> list[Prepared]:
         """`weigh` takes a query's number and its count of hits."""
+        sizes: list[int] = []
 
         def contest(query: int) -> Contest | None:
-            program, candidates = box.candidates(self._programs[query], depth)
+            # Which documents have a gain does not depend on the count of hits.
+            wanted = judged[query][weigh(query, depth).gain != 0]
+            program, candidates = box.candidates(self._programs[query], depth, wanted)
             weights = weigh(query, candidates.hits)
             return build_contest(program, self._evidence, candidates, judged[query], weights)
 
-        return in_parallel(contest, range(len(self._programs)))
+        def prepare(query: int) -> Prepared:
+            if sizes and sizes[-1] > BYTES_KEPT:
+                return partial(contest, query)
+            built = contest(query)
+            sizes.append(sum(sizes[-1:]) + (built.size if built else 0))
+            return lambda: built
 
-    def chunks(self, contests: Sequence[Contest | None], settings: Settings) -> Iterator[Chunk]:
+        return in_parallel(prepare, range(len(self._programs)))
+
+    def chunks(self, contests: Sequence[Prepared], settings: Settings) -> Iterator[Chunk]:
         """The settings lie within the box of the contests."""
         axes = axes_of({name: settings.columns[name] for name in self._names})
         widest = max(len(contests), len(self._catalogue.slots))
@@ -92,12 +107,12 @@ class Batch:
             yield Chunk(tiles.rows, values)
 
     def _fill(
-        self, values: NDArray[np.float32], contests: Sequence[Contest | None], tiles: Tiles
+        self, values: NDArray[np.float32], contests: Sequence[Prepared], tiles: Tiles
     ) -> None:
         ends, lanes = bounding_lanes(self._catalogue, tiles), exact_lanes(self._catalogue, tiles)
 
         def measure(query: int) -> None:
-            if (contest := contests[query]) is None:
+            if (contest := contests[query]()) is None:
                 values[query] = 0
                 return
             program, tape, contenders, rules = contest

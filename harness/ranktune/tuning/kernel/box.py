@@ -1,11 +1,16 @@
-"""The ranges that some settings span, and what a query's documents can score within them."""
+"""The ranges that some settings span, and which documents can reach the page within them."""
 
 from collections.abc import Mapping
+from itertools import product
 
 import numpy as np
 
+from ranktune.index.postings import Ordinals
+from ranktune.scoring.tree import BY_SCORE, Leaf
 from ranktune.scoring.values import Value, resolve
-from ranktune.tuning.kernel.candidates import Candidates, find_candidates
+from ranktune.tuning.kernel.candidates import Candidates, find_candidates, tie_order
+from ranktune.tuning.kernel.dominance import undominated
+from ranktune.tuning.kernel.essential import spare_leaves
 from ranktune.tuning.kernel.lanes import bounding_lanes
 from ranktune.tuning.kernel.program import PREPARED, Catalogue, Program
 from ranktune.tuning.kernel.screen import screen
@@ -13,37 +18,118 @@ from ranktune.tuning.kernel.tiling import axes_of, one_tile
 
 Ranges = Mapping[str, tuple[float, float]]
 
+MANY_POSTINGS = 60_000
+"""Below this it is quicker to screen every document than to work out which to leave."""
+SAMPLE = 3_000
+MANY_CANDIDATES = 1_500
+
 
 class Box:
     def __init__(self, catalogue: Catalogue, ranges: Ranges) -> None:
         self.ranges = ranges
         self._evidence = catalogue.evidence
-        ends = axes_of({name: np.array(pair) for name, pair in ranges.items()})
-        self._lanes = bounding_lanes(catalogue, one_tile(ends, 2))
-        self._highs = {name: high for name, (_, high) in ranges.items()}
-        self._greatest: dict[Value, float] = {}
+        self._corners = {name: np.array(pair) for name, pair in ranges.items()}
+        self._lanes = bounding_lanes(catalogue, one_tile(axes_of(self._corners), 2))
+        self._ends: dict[Value, tuple[float, float]] = {}
+        self._ceilings: dict[Leaf, float] = {}
 
     def holds(self, ranges: Ranges) -> bool:
         pairs = ((self.ranges[name], inner) for name, inner in ranges.items())
         return all(outer[0] <= inner[0] and inner[1] <= outer[1] for outer, inner in pairs)
 
-    def candidates(self, program: Program, depth: int) -> tuple[Program, Candidates]:
-        """Also a copy of the program that knows its rounding errors within this box."""
-        prepared = program.tables.prepared.copy()
-        for node, leaf in program.leaves:
-            parameters = [self._most(value) for value in leaf.parameters]
-            for shard, numbers in enumerate(prepared[node].tolist()):
-                error = leaf.similarity.rounding_error(numbers, parameters, self._most(leaf.boost))
-                prepared[node, shard, PREPARED] = error
-        program = program._replace(tables=program.tables._replace(prepared=prepared))
-        matches = screen(program.tables, self._lanes)
+    def candidates(
+        self, program: Program, depth: int, wanted: Ordinals | None = None
+    ) -> tuple[Program, Candidates]:
+        """Also a copy of the program that knows its rounding errors within this box.
+
+        With `wanted`, documents below all of those are left out too.
+        """
+        program, plan = self._with_errors(program), program.plan
+        floor, docs = -np.inf, None
+        simple = program.bounded and not plan.reorders and plan.sort[0] == BY_SCORE
+        if simple and program.tables.nodes["size"].sum() > MANY_POSTINGS:
+            floor, docs = self._worth_screening(program, depth, wanted)
+        if docs is None:
+            docs = self._union([self._evidence[leaf.key].docs for _, leaf in program.leaves])
+        matches = screen(program.tables, self._lanes, docs, floor)
         if not program.bounded:
             matches.low[:], matches.high[:] = 0.0, 1.0
-        plan = program.plan
         least = 0.0 if plan.min_score is None else self._most(plan.min_score)
-        return program, find_candidates(plan, self._evidence, matches, depth, least)
+        found = find_candidates(plan, self._evidence, matches, depth, least)
+        if floor > -np.inf:
+            found = found._replace(hits=depth)
+        if wanted is not None and not plan.rescore:
+            lowest = found.low[found.places_of(wanted)[1]].min(initial=np.inf)
+            found = found.take(np.flatnonzero(found.high >= lowest))
+        if len(found.docs) > MANY_CANDIDATES * depth / 10 and program.bounded and not plan.reorders:
+            tie = tie_order(plan, self._evidence, found.docs)
+            found = found.take(np.flatnonzero(undominated(program.tables, found, tie, depth)))
+        return program, found
+
+    def _worth_screening(
+        self, program: Program, depth: int, wanted: Ordinals | None
+    ) -> tuple[float, Ordinals | None]:
+        """A score that a document has to reach, from a sample, and the documents that might."""
+        lists = {leaf: self._evidence[leaf.key].docs for _, leaf in program.leaves}
+        rarest_first = sorted(lists, key=lambda leaf: len(lists[leaf]))
+        sample, room = [] if wanted is None else [wanted[wanted >= 0]], SAMPLE + depth
+        for leaf in rarest_first:
+            sample.append(lists[leaf][: max(room // 2, 0)])
+            room -= len(sample[-1])
+        docs, low, high = screen(program.tables, self._lanes, self._union(sample), -np.inf)
+        if len(docs) < depth:
+            return -np.inf, None
+        floor = np.partition(low, -depth)[-depth]
+        if wanted is not None:
+            floor = max(floor, low[np.isin(docs, wanted) & (high >= floor)].min(initial=np.inf))
+        ceilings = {
+            leaf: self._ceiling(leaf) for leaf in reversed(rarest_first) if len(lists[leaf])
+        }
+        spare = spare_leaves(program.plan.root, ceilings, floor, self._most)
+        return floor, self._union([docs for leaf, docs in lists.items() if leaf not in spare])
+
+    def _union(self, lists: list[Ordinals]) -> Ordinals:
+        joined = np.concatenate([np.empty(0, dtype=np.int32), *lists])
+        size = self._evidence.source.shard_starts[-1]
+        if len(joined) * 50 < size:
+            joined.sort()
+            return joined[np.diff(joined, prepend=-1) > 0]
+        present = np.zeros(size, dtype=bool)
+        present[joined] = True
+        return np.flatnonzero(present).astype(np.int32)
+
+    def _with_errors(self, program: Program) -> Program:
+        prepared = program.tables.prepared.copy()
+        for node, leaf in program.leaves:
+            parameters, boost = list(map(self._most, leaf.parameters)), self._most(leaf.boost)
+            for shard, numbers in enumerate(prepared[node].tolist()):
+                error = leaf.similarity.rounding_error(numbers, parameters, boost)
+                prepared[node, shard, PREPARED] = error
+        return program._replace(tables=program.tables._replace(prepared=prepared))
+
+    def _ceiling(self, leaf: Leaf) -> float:
+        if leaf not in self._ceilings:
+            postings, similarity = self._evidence[leaf.key], leaf.similarity
+            corners = np.array(list(product(*map(self._range, leaf.parameters))), dtype=np.float32)
+            highs, boost = list(map(self._most, leaf.parameters)), self._most(leaf.boost)
+            edges = postings.docs.searchsorted(self._evidence.source.shard_starts)
+            tops = []
+            for shard in np.flatnonzero(np.diff(edges)):
+                prepared = tuple(map(np.float64, similarity.prepare(postings.of_shard(shard))))
+                with np.errstate(all="ignore"):
+                    scores = similarity.score(
+                        *(prepared, tuple(corners.T[:, :, None]), np.float32(boost)),
+                        *(postings.freq, postings.length),
+                    )
+                tops.append(np.max(scores) + similarity.rounding_error(prepared, highs, boost))
+            self._ceilings[leaf] = float(np.nan_to_num(np.max([0.0, *tops]), nan=np.inf))
+        return self._ceilings[leaf]
+
+    def _range(self, value: Value) -> tuple[float, float]:
+        if value not in self._ends:
+            low, high = np.broadcast_to(resolve(value, self._corners), 2).tolist()
+            self._ends[value] = low, high
+        return self._ends[value]
 
     def _most(self, value: Value) -> float:
-        if value not in self._greatest:
-            self._greatest[value] = float(resolve(value, self._highs))
-        return self._greatest[value]
+        return self._range(value)[1]

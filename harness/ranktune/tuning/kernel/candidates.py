@@ -30,7 +30,14 @@ class Candidates(NamedTuple):
     quota: int
     cap: float
     hits: int
-    """How many hits the query has in all."""
+    """How many hits the query has, counted at least to the page's end."""
+
+    def places_of(self, docs: Ordinals) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
+        """Which of these documents are here, and where those stand."""
+        at = self.docs.searchsorted(docs)
+        present = at < len(self.docs)
+        present[present] = self.docs[at[present]] == docs[present]
+        return present, at[present]
 
     def take(self, kept: NDArray[np.bool_] | NDArray[np.intp]) -> "Candidates":
         arrays = (self.docs, self.low, self.high, self.offset, self.group, self.party)

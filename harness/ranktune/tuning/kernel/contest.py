@@ -50,6 +50,10 @@ class Contest(NamedTuple):
     contenders: Contenders
     rules: Rules
 
+    @property
+    def size(self) -> int:
+        return sum(array.nbytes for array in (*self.tape, *self.contenders))
+
 
 def build_contest(
     program: Program,
@@ -60,23 +64,17 @@ def build_contest(
 ) -> Contest | None:
     """None where the measure is 0 under every setting. `weights` follow `judged`."""
     plan = program.plan
-    at = candidates.docs.searchsorted(judged)
-    present = np.append(candidates.docs, -2)[at] == judged
+    present, at = candidates.places_of(judged)
     gain, mark = np.zeros(len(candidates.docs)), np.zeros(len(candidates.docs), dtype=np.float32)
-    gain[at[present]] = weights.gain[present]
+    gain[at] = weights.gain[present]
     if weights.mark is not None:
-        mark[at[present]] = weights.mark[present]
+        mark[at] = weights.mark[present]
     if not gain.any():
         return None
-    if not plan.rescore:
-        kept = candidates.high >= candidates.low[gain != 0].min()
-        candidates, gain, mark = candidates.take(kept), gain[kept], mark[kept]
 
     tape = trace(program.tables, candidates.docs)
     tie = tie_order(plan, evidence, candidates.docs)
     order = np.argsort(-(candidates.low + candidates.high), kind="stable")
-    if not plan.reorders:
-        order = order[_equals_ahead(tape, candidates, tie)[order] < len(weights.discount)]
     contenders = Contenders(
         place=order.astype(np.int32),
         tie=tie[order],
@@ -101,14 +99,3 @@ def build_contest(
         min_score_slot=program.min_score_slot,
     )
     return Contest(program, tape, contenders, rules)
-
-
-def _equals_ahead(tape: Tape, candidates: Candidates, tie: NDArray[np.int32]) -> NDArray[np.intp]:
-    """How many documents have the same statistics as each, and so are always above it."""
-    result, offset = tape.results[:, 0], candidates.offset
-    order = np.lexsort((tie, offset, result))
-    positions = np.arange(len(order))
-    first = np.append(True, (np.diff(result[order]) != 0) | (np.diff(offset[order]) != 0))
-    ahead = np.empty(len(order), dtype=np.intp)
-    ahead[order] = positions - np.maximum.accumulate(positions * first)
-    return ahead

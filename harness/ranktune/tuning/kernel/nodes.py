@@ -16,6 +16,20 @@ def kind_at(leaf: Any, posting: int) -> int:
 
 
 @inner
+def seek(docs: int, low: int, size: int, doc: int) -> int:
+    """The first posting from `low` on whose document is not before `doc`."""
+    stride = 1
+    while low + stride <= size and ints(docs)[low + stride - 1] < doc:
+        low += stride
+        stride *= 2
+    while stride > 1:
+        stride //= 2
+        if low + stride <= size and ints(docs)[low + stride - 1] < doc:
+            low += stride
+    return low
+
+
+@inner
 def matches(branch: Any, required: Any, optional: Any, forbidden: Any) -> Any:
     """Given how many of each sort of child match."""
     return (

@@ -30,6 +30,7 @@ class Row(NamedTuple):
     third: int = 0
     boost: int = 0
     is_leaf: int = 0
+    orderly: int = 0
     parameters: int = 0
     size: int = 0
     docs: int = 0
@@ -102,6 +103,7 @@ class Catalogue:
         row = Row(
             *(leaf_routine(leaf.similarity.score).address, scope, first, second, third, boost),
             is_leaf=True,
+            orderly=leaf.similarity.orderly,
             parameters=len(leaf.parameters),
             size=len(postings),
             docs=_address(postings.docs, np.int32),

@@ -19,10 +19,12 @@ from ranktune.tuning.kernel.native import (
     ints,
     singles,
 )
-from ranktune.tuning.kernel.nodes import kind_at, matches, score_leaf, slot_address
+from ranktune.tuning.kernel.nodes import kind_at, matches, score_leaf, seek, slot_address
 from ranktune.tuning.kernel.program import Tables
 
 BLOCK = 256
+WINDOW = 8192
+"""The most ordinals that one block spans."""
 
 
 class Matches(NamedTuple):
@@ -36,9 +38,8 @@ class _Space(NamedTuple):
     kind_starts: NDArray[np.int64]
     kind_bounds: NDArray[np.float64]
     """Worked out when first met in a shard."""
-    places: NDArray[np.int32]
-    """The lane of each document in the window that has a posting."""
-    docs: Ordinals
+    places: NDArray[np.int16]
+    """For each ordinal in the window, its place in the block, or -1."""
     bounds: NDArray[np.float64]
     found: NDArray[np.bool_]
     counts: NDArray[np.int32]
@@ -47,16 +48,15 @@ class _Space(NamedTuple):
     spare: NDArray[np.float64]
 
 
-def screen(tables: Tables, box: Lanes) -> Matches:
-    """`box` has the two ends of all the settings as its only lanes."""
+def screen(tables: Tables, box: Lanes, docs: Ordinals, floor: float) -> Matches:
+    """Those of `docs` that can reach `floor`. The lanes of `box` are the settings' two ends."""
     nodes = tables.nodes
     kind_starts = np.concatenate([[0], np.cumsum(nodes["kind_count"])])
     space = _Space(
         cursors=np.zeros(len(nodes), dtype=np.int64),
         kind_starts=kind_starts,
         kind_bounds=np.empty((kind_starts[-1], 2)),
-        places=np.empty(BLOCK, dtype=np.int32),
-        docs=np.empty(BLOCK, dtype=np.int32),
+        places=np.full(WINDOW, -1, dtype=np.int16),
         bounds=np.empty((len(nodes), 2 * BLOCK)),
         found=np.empty((len(nodes), BLOCK), dtype=np.bool_),
         counts=np.empty((4, BLOCK), dtype=np.int32),
@@ -64,53 +64,41 @@ def screen(tables: Tables, box: Lanes) -> Matches:
         children=np.empty(len(tables.edges) + 1, dtype=np.int64),
         spare=np.empty(2 * BLOCK),
     )
-    most = min(int(nodes["size"].sum()), int(tables.shard_starts[-1])) + 1
+    most = len(docs) + 1
     out = Matches(np.empty(most, dtype=np.int32), np.empty(most), np.empty(most))
-    count = _screen(tables, box, space, out)
+    count = _screen(tables, box, docs, float(floor), space, out)
     return Matches(out.docs[:count], out.low[:count], out.high[:count])
 
 
 @entry
-def _screen(tables: Tables, box: Lanes, space: _Space, out: Matches) -> int:
-    root, total = tables.roots[0, 0], 0
-    for shard in range(len(tables.shard_starts) - 1):
-        for kind in range(len(space.kind_bounds)):
-            space.kind_bounds[kind, 0] = np.nan
-        stop = tables.shard_starts[shard + 1]
-        for start in range(tables.shard_starts[shard], stop, BLOCK):
-            end = min(start + BLOCK, stop)
-            size = _gather_documents(tables, space, root, start, end)
-            for node in range(root + 1 if size else 0):
-                if tables.nodes[node].is_leaf:
-                    _spread_leaf(tables, box, space, (node, shard), (start, end), size)
-                else:
-                    _join_children(tables, box, space, node, size)
-            for i in range(size):
-                out.docs[total] = space.docs[i]
-                out.low[total] = space.bounds[root, 2 * i]
-                out.high[total] = space.bounds[root, 2 * i + 1]
-                total += space.found[root, i]
+def _screen(
+    tables: Tables, box: Lanes, docs: Ordinals, floor: float, space: _Space, out: Matches
+) -> int:
+    root, total, first, shard = tables.roots[0, 0], 0, 0, -1
+    while first < len(docs):
+        start, size = docs[first], 0
+        while start >= tables.shard_starts[shard + 1]:
+            shard += 1
+            for kind in range(len(space.kind_bounds)):
+                space.kind_bounds[kind, 0] = np.nan
+        stop = min(start + WINDOW, tables.shard_starts[shard + 1])
+        while size < min(BLOCK, len(docs) - first) and docs[first + size] < stop:
+            space.places[docs[first + size] - start] = size
+            size += 1
+        window = (start, docs[first + size - 1] + 1)
+        for node in range(root + 1):
+            if tables.nodes[node].is_leaf:
+                _spread_leaf(tables, box, space, (node, shard), window, size)
+            else:
+                _join_children(tables, box, space, node, size)
+        for i in range(size):
+            space.places[docs[first + i] - start] = -1
+            out.docs[total] = docs[first + i]
+            out.low[total] = space.bounds[root, 2 * i]
+            out.high[total] = space.bounds[root, 2 * i + 1]
+            total += space.found[root, i] & (not out.high[total] < floor)
+        first += size
     return total
-
-
-@inner
-def _gather_documents(tables: Tables, space: _Space, root: int, start: int, end: int) -> int:
-    for i in range(BLOCK):
-        space.places[i] = 0
-    for node in range(root + 1):
-        leaf = tables.nodes[node]
-        for posting in range(space.cursors[node], leaf.size):
-            doc = ints(leaf.docs)[posting]
-            if doc >= end:
-                break
-            space.places[doc - start] = 1
-    size = 0
-    for i in range(BLOCK):
-        present = space.places[i]
-        space.places[i] = size
-        space.docs[size] = start + i
-        size += present
-    return size
 
 
 @inner
@@ -128,8 +116,12 @@ def _spread_leaf(
         space.found[node, i] = False
     for i in range(2 * size):
         space.bounds[node, i] = np.nan
-    posting = space.cursors[node]
-    while posting < leaf.size and ints(leaf.docs)[posting] < window[1]:
+    first = seek(leaf.docs, space.cursors[node], leaf.size, window[0])
+    space.cursors[node] = seek(leaf.docs, first, leaf.size, window[1])
+    for posting in range(first, space.cursors[node]):
+        i = space.places[ints(leaf.docs)[posting] - window[0]]
+        if i < 0:
+            continue
         kind = kind_at(leaf, posting)
         known = space.kind_starts[node] + kind
         if np.isnan(space.kind_bounds[known, 0]):
@@ -137,12 +129,9 @@ def _spread_leaf(
             score_leaf(tables, box, (node, shard, kind), 0, VECTOR, spare, spare + 8 * VECTOR)
             space.kind_bounds[known, 0] = space.spare[0]
             space.kind_bounds[known, 1] = space.spare[1]
-        i = space.places[ints(leaf.docs)[posting] - window[0]]
         space.found[node, i] = True
         space.bounds[node, 2 * i] = space.kind_bounds[known, 0]
         space.bounds[node, 2 * i + 1] = space.kind_bounds[known, 1]
-        posting += 1
-    space.cursors[node] = posting
 
 
 @inner

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ranktune.index.postings import Ordinals
 from ranktune.tuning.kernel.native import entry, inner, ints
-from ranktune.tuning.kernel.nodes import kind_at, matches
+from ranktune.tuning.kernel.nodes import kind_at, matches, seek
 from ranktune.tuning.kernel.program import Tables
 
 UNMATCHED, MATCHED, WANTED = -3, -2, -1
@@ -89,7 +89,7 @@ def _match(tables: Tables, doc: int, space: _Space) -> None:
     for node in range(len(tables.nodes)):
         row = tables.nodes[node]
         if row.is_leaf:
-            space.cursors[node] = at = _seek(row.docs, space.cursors[node], row.size, doc)
+            space.cursors[node] = at = seek(row.docs, space.cursors[node], row.size, doc)
             found = at < row.size and ints(row.docs)[at] == doc
         else:
             required = optional = forbidden = 0
@@ -105,19 +105,6 @@ def _match(tables: Tables, doc: int, space: _Space) -> None:
                     required += 1
             found = matches(row, required, optional, forbidden)
         space.states[node] = MATCHED if found else UNMATCHED
-
-
-@inner
-def _seek(docs: int, low: int, size: int, doc: int) -> int:
-    stride = 1
-    while low + stride <= size and ints(docs)[low + stride - 1] < doc:
-        low += stride
-        stride *= 2
-    while stride > 1:
-        stride //= 2
-        if low + stride <= size and ints(docs)[low + stride - 1] < doc:
-            low += stride
-    return low
 
 
 @inner
