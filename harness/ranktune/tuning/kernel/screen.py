@@ -3,7 +3,7 @@
 Here a lane is one end of one document's range, for a block of documents at a time.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,8 @@ from ranktune.tuning.kernel.nodes import kind_at, matches, score_leaf, seek, slo
 from ranktune.tuning.kernel.program import Tables
 
 BLOCK = 256
+SPARSE = 12
+"""With this many postings to a document, seeking beats reading them all."""
 WINDOW = 8192
 """The most ordinals that one block spans."""
 
@@ -85,10 +87,9 @@ def _screen(
         while size < min(BLOCK, len(docs) - first) and docs[first + size] < stop:
             space.places[docs[first + size] - start] = size
             size += 1
-        window = (start, docs[first + size - 1] + 1)
         for node in range(root + 1):
             if tables.nodes[node].is_leaf:
-                _spread_leaf(tables, box, space, (node, shard), window, size)
+                _spread_leaf(tables, box, space, (node, shard), docs[first : first + size])
             else:
                 _join_children(tables, box, space, node, size)
         for i in range(size):
@@ -107,9 +108,9 @@ def _spread_leaf(
     box: Lanes,
     space: _Space,
     place: tuple[int, int],
-    window: tuple[Any, Any],
-    size: int,
+    block: Ordinals,
 ) -> None:
+    size, window = len(block), (block[0], block[-1] + 1)
     node, shard = place
     leaf = tables.nodes[node]
     for i in range(size):
@@ -118,8 +119,11 @@ def _spread_leaf(
         space.bounds[node, i] = np.nan
     first = seek(leaf.docs, space.cursors[node], leaf.size, window[0])
     space.cursors[node] = seek(leaf.docs, first, leaf.size, window[1])
-    for posting in range(first, space.cursors[node]):
-        i = space.places[ints(leaf.docs)[posting] - window[0]]
+    last, posting = space.cursors[node], first
+    sparse = last - first > SPARSE * size
+    for step in range(size if sparse else last - first):
+        posting = seek(leaf.docs, posting, last, block[step]) if sparse else first + step
+        i = space.places[ints(leaf.docs)[posting] - window[0]] if posting < last else -1
         if i < 0:
             continue
         kind = kind_at(leaf, posting)
