@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 import optuna
-from ranktune.api.auto_search import Search
-from ranktune.api.choosing import choose
-from ranktune.api.session import open_session
+from ranktune.api.auto.search import Search
+from ranktune.api.session.opening import open_session
+from ranktune.api.tune.choosing import choose
 from ranktune.config import build_options
 from ranktune.evaluation.scores import score_hits
 from ranktune.scoring.settings import Settings

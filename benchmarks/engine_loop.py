@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import orjson
-from ranktune.api.session import Session
+from ranktune.api.session.session import Session
 from ranktune.engine.connect import connect
 from ranktune.options import Options
 from ranktune.tuning.space import build_space

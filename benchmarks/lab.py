@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import sync_playwright
-from ranktune.api.lab import open_lab
+from ranktune.api.lab.opening import open_lab
 
 SHARED = Path(os.environ.get("RANKTUNE_SHARED", Path(__file__).parents[2] / "shared"))
 MOVES, MOVES_A_QUERY = 400, 20

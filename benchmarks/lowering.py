@@ -7,7 +7,7 @@ import os
 import time
 from pathlib import Path
 
-from ranktune.api.session import open_session
+from ranktune.api.session.opening import open_session
 from ranktune.config import build_options
 from ranktune.scoring.ordering import rank
 from ranktune.scoring.settings import Case

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import ranktune
 from ranktune.analysis.analyzer import Analyzer
-from ranktune.api.classic import WHOLE_TEXT_MODELS
+from ranktune.api.session.classic import WHOLE_TEXT_MODELS
 from ranktune.collection.loading import read_corpus, read_judgments
 from ranktune.engine.connect import connect
 from ranktune.options import Options

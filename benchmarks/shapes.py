@@ -9,7 +9,7 @@ from typing import Any
 
 import ranktune
 from engine_loop import running, seconds_a_trial
-from ranktune.api.session import open_session
+from ranktune.api.session.opening import open_session
 from ranktune.config import build_options
 from sweep import COLLECTIONS
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine_loop import running, seconds_a_trial
-from ranktune.api.session import open_session
+from ranktune.api.session.opening import open_session
 from ranktune.config import build_options
 
 COLLECTIONS = Path(os.environ.get("RANKTUNE_SHARED", "../shared"), "collections")

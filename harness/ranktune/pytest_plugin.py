@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from ranktune.api.assertions import Relevance
+    from ranktune.api.measure.assertions import Relevance
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,7 +27,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.fixture(scope="session")
 def ranktune_engine(pytestconfig: pytest.Config) -> Iterator[Any]:
     """The `engine` option for an engine that starts once and stops after the last test."""
-    from ranktune.api.assertions import running_engine
+    from ranktune.api.measure.assertions import running_engine
 
     with running_engine(_defaults(pytestconfig)) as engine:
         yield engine
@@ -38,7 +38,7 @@ def relevance(
     pytestconfig: pytest.Config, ranktune_engine: Any
 ) -> Iterator[Callable[..., Relevance]]:
     """A function from ranktune's options to a search to assert on. Each is indexed once."""
-    from ranktune.api.assertions import Searches
+    from ranktune.api.measure.assertions import Searches
 
     defaults = _defaults(pytestconfig) | {"engine": ranktune_engine}
     with ExitStack() as stack:

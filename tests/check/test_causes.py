@@ -250,7 +250,7 @@ def test_what_could_not_be_counted_is_said(checked, monkeypatch):
     fuzzy = {"match": {"title": {"query": "{{query}}", "fuzziness": 1, "boost": 0.3}}}
     template = {"query": {"bool": {"should": [fuzzy, {"match": {"text": "{{query}}"}}]}}}
     with checked(definition) as check:
-        monkeypatch.setattr("ranktune.api.audit.MOST_COUNTED", 50)
+        monkeypatch.setattr("ranktune.api.check.audit.MOST_COUNTED", 50)
         monkeypatch.setattr("ranktune.engine.statistics.matches.DOCUMENTS_A_FILTER", 40)
         large, opaque = check(top=3), check(template=template)
     assert large.identical == large.scores == 36

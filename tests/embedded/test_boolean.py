@@ -6,7 +6,7 @@ import re
 import pytest
 from embedded.helpers import write_corpus
 from pytest import approx  # noqa: PT013
-from ranktune.api.session import open_session
+from ranktune.api.session.opening import open_session
 from ranktune.collection.types import Query
 from ranktune.options import Options
 

@@ -90,7 +90,7 @@ def test_smoothed_idf(run_json, tmp_path):
 
 
 def test_tfidf_sklearn_is_scikit_learns_on_cranfield(shared):
-    from ranktune.api.session import open_session
+    from ranktune.api.session.opening import open_session
     from ranktune.options import Options
     from sklearn.feature_extraction.text import TfidfVectorizer
 

@@ -8,7 +8,7 @@ import pytest
 import pytrec_eval
 import ranktune
 from evaluation.files import write_qrels, write_run
-from ranktune.api.session import open_session
+from ranktune.api.session.opening import open_session
 from ranktune.config import build_options
 
 EVERY_KIND = "nDCG@10,AP,RR,P@5,R@5,Success@5,Judged@5,ERR@10,Bpref,Rprec"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import ranktune
 from postings.indices import WORDS, body, generate, users_index
-from ranktune.api import pooled
+from ranktune.api.tune import pooled
 from ranktune.engine.statistics import documents as numbering
 from ranktune.engine.statistics import source as reading
 

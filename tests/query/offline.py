@@ -1,6 +1,6 @@
 """Rankings on a made-up mapping, for tests that need no index."""
 
-from ranktune.api.rankings import build_ranking
+from ranktune.api.session.rankings import build_ranking
 from ranktune.index.schema import Schema
 from ranktune.options import Options
 

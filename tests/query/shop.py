@@ -6,7 +6,7 @@ import uuid
 from contextlib import contextmanager
 
 import numpy as np
-from ranktune.api.rankings import build_ranking
+from ranktune.api.session.rankings import build_ranking
 from ranktune.collection.types import Query
 from ranktune.engine.connect import connect
 from ranktune.engine.index import open_index

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from ranktune.api.rankings import build_ranking
+from ranktune.api.session.rankings import build_ranking
 from ranktune.collection.types import Query
 from ranktune.index.keys import Term
 from ranktune.index.postings import Postings, TermStatistics

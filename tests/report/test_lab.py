@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 import pytest
 import ranktune
-from ranktune.api.lab import open_lab
-from ranktune.api.lab_ratings import Ratings
+from ranktune.api.lab.opening import open_lab
+from ranktune.api.lab.ratings import Ratings
 
 OPTIONS = {"engine": "embedded", "analyzer": "indonesian"}
 MOVED = {"k1": 0.4, "b": 0.3, "title.boost": 2, "tie_breaker": 0.3}

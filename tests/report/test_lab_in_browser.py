@@ -6,7 +6,7 @@ import threading
 from contextlib import contextmanager
 
 import pytest
-from ranktune.api.lab import open_lab
+from ranktune.api.lab.opening import open_lab
 from report.samples import MARKUP
 
 pytestmark = pytest.mark.browser

@@ -2,8 +2,8 @@ import json
 
 import pytest
 import ranktune
-from ranktune.api import auto_search
-from ranktune.api.latency import Latency
+from ranktune.api.auto import search as auto_search
+from ranktune.api.auto.latency import Latency
 from ranktune.tuning.auto.pool import shares_of
 from ranktune.tuning.auto.structures import changes_of, undone
 from tune.plain_http import curl, ndcg, plain_index

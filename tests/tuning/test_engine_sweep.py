@@ -2,7 +2,7 @@
 
 import pytest
 import ranktune
-from ranktune.api import engine_sweep
+from ranktune.api.tune import engine_sweep
 from ranktune.errors import InputError
 from tune.plain_http import ndcg, plain_index
 

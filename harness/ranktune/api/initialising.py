@@ -8,9 +8,9 @@ from typing import Any
 
 import tomli_w
 
-from ranktune.api.blueprint import for_corpus
-from ranktune.api.classic import with_pagerank
-from ranktune.api.rankings import NeedsEngineError
+from ranktune.api.session.blueprint import for_corpus
+from ranktune.api.session.classic import with_pagerank
+from ranktune.api.session.rankings import NeedsEngineError
 from ranktune.collection.folders import member
 from ranktune.collection.loading import load_collection
 from ranktune.config import CONFIG_NAME, build_options

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from ranktune.analysis.analyzer import Analyzer
 from ranktune.analysis.settings import analysis_settings, field_analyzers
-from ranktune.api.blueprint import baseline_of
-from ranktune.api.classic import check_one_text
 from ranktune.api.inspections import Terms, Tokens, Weights
+from ranktune.api.session.blueprint import baseline_of
+from ranktune.api.session.classic import check_one_text
 from ranktune.collection.cells import listed
 from ranktune.collection.loading import corpus_of
 from ranktune.collection.profile import profile

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ranktune.api.blueprint import for_corpus
-from ranktune.api.classic import needs_embedded, with_pagerank
+from ranktune.api.session.blueprint import for_corpus
+from ranktune.api.session.classic import needs_embedded, with_pagerank
 from ranktune.collection.loading import corpus_of
 from ranktune.collection.profile import profile
 from ranktune.config import build_options

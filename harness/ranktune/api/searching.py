@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ranktune.api.session import Session, open_session
+from ranktune.api.session.opening import open_session
+from ranktune.api.session.session import Session
 from ranktune.collection.types import Query
 from ranktune.config import build_options
 from ranktune.errors import InputError, NotReplayableError

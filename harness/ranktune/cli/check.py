@@ -13,7 +13,7 @@ from ranktune.cli.shared import SEARCHING, print_json, shared_options
 @shared_options(*SEARCHING)
 def command(options: dict[str, Any], as_json: bool, top: int) -> None:
     """Check the engine's scores against a reference, and name the cause of each difference."""
-    from ranktune.api.checking import check
+    from ranktune.api.check.checking import check
 
     result = check(top=top, **options)
     if as_json:

@@ -24,7 +24,7 @@ def command(options: dict[str, Any], as_json: bool, **own: Any) -> None:
     Each is a run file, a saved result, a model such as tfidf, a TOML file of options, changes such
     as "k1=2,analyzer=english", or the word baseline for no change.
     """
-    from ranktune.api.comparing import compare
+    from ranktune.api.measure.comparing import compare
 
     result = compare(**own, **options)
     if as_json:

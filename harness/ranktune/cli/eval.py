@@ -18,7 +18,7 @@ def command(options: dict[str, Any], as_json: bool, **own: Any) -> None:
     if own["run"]:
         # Starting NumPy's pool of threads takes longer than measuring a small run does.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from ranktune.api.evaluating import evaluate
+    from ranktune.api.measure.evaluating import evaluate
 
     result = evaluate(**own, **options)
     if as_json:

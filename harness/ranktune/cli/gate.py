@@ -21,7 +21,7 @@ from ranktune.cli.shared import SEARCHING, print_json, shared_options
 @shared_options(*SEARCHING, "measure", "pins", "output")
 def command(options: dict[str, Any], as_json: bool, **own: Any) -> None:
     """Fail if search has become worse than a baseline."""
-    from ranktune.api.gating import gate
+    from ranktune.api.measure.gating import gate
 
     result = gate(**{name: value for name, value in own.items() if value is not None}, **options)
     if as_json:

@@ -21,7 +21,7 @@ from ranktune.cli.shared import SEARCHING, print_json, shared_options
 @shared_options(*SEARCHING, "measure")
 def command(options: dict[str, Any], ratings: str, port: int, launch: bool, as_json: bool) -> None:
     """Move sliders, watch documents move, and rate them."""
-    from ranktune.api.lab import open_lab
+    from ranktune.api.lab.opening import open_lab
 
     with open_lab(ratings=ratings, port=port, **options) as address, suppress(KeyboardInterrupt):
         if as_json:

@@ -25,7 +25,7 @@ def command(
     A and B are as in compare: with both, the hits that bear on their difference; with one, its
     hits; with none, those of the present configuration.
     """
-    from ranktune.api.pooling import advice_on, pool_qrels
+    from ranktune.api.measure.pooling import advice_on, pool_qrels
 
     pool = pool_qrels(*sides, *runs, **own, **options)
     if as_json:

@@ -40,7 +40,7 @@ def shared_options(*names: str) -> Callable[[Command], Command]:
             with listening(Terminal()):
                 command(options=options, **parameters)
 
-        decorated = json_flag(run)
+        decorated: Command = json_flag(run)
         decorated = click.option(
             "--config", metavar="FILE", help="Options in TOML. Default: ./ranktune.toml."
         )(decorated)

@@ -9,14 +9,14 @@ import click
 from ranktune.cli.shared import SEARCHING, print_json, shared_options
 
 if TYPE_CHECKING:
-    from ranktune.api.tuned import Tuned
+    from ranktune.api.tune.tuned import Tuned
 
 
 @click.command("tune")
 @shared_options(*SEARCHING, "measure", "tune", "pins", "output")
 def command(options: dict[str, Any], as_json: bool) -> None:
     """Sweep settings, choose one, and confirm it."""
-    from ranktune.api.tuning import tune
+    from ranktune.api.tune.tuning import tune
     from ranktune.config import build_options
 
     out = build_options(options).out or new_folder()

@@ -114,7 +114,7 @@ class Box:
             highs, boost = list(map(self._most, leaf.parameters)), self._most(leaf.boost)
             edges = postings.docs.searchsorted(self._evidence.source.shard_starts)
             tops = []
-            for shard in np.flatnonzero(np.diff(edges)):
+            for shard in np.flatnonzero(np.diff(edges)).tolist():
                 prepared = tuple(map(np.float64, similarity.prepare(postings.of_shard(shard))))
                 with np.errstate(all="ignore"):
                     scores = similarity.score(

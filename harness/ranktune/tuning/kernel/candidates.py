@@ -1,6 +1,6 @@
 """The documents that can reach the page under some setting, and what orders them besides score."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +40,14 @@ class Candidates(NamedTuple):
         return present, at[present]
 
     def take(self, kept: NDArray[np.bool_] | NDArray[np.intp]) -> "Candidates":
-        arrays = (self.docs, self.low, self.high, self.offset, self.group, self.party)
+        arrays: tuple[Any, ...] = (
+            self.docs,
+            self.low,
+            self.high,
+            self.offset,
+            self.group,
+            self.party,
+        )
         docs, low, high, offset, group, party = (array[kept] for array in arrays)
         return Candidates(docs, low, high, offset, group, party, self.quota, self.cap, self.hits)
 

@@ -18,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Division by zero has to give infinity, as on the engine, and without reference counts a call
 # costs no atomic operations. No fast-math: it would change the bits.
-OPTIONS = {"error_model": "numpy", "_nrt": False}
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 VECTOR = 16
 """Lanes come in multiples of this, so that no loop has a scalar tail."""
 
@@ -44,8 +44,8 @@ def entry(function: Function) -> Function:
 
 def shared(function: Function, inline: bool = False) -> Function:
     """Compile, once, a function that only the kernel calls."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": inline}
-    return cast(Function, numba.njit(**options, **OPTIONS)(function))
+    options = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(forceinline=inline, **options)(function))
 
 
 def inner(function: Function) -> Function:

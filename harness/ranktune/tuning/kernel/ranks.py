@@ -131,7 +131,7 @@ def _narrow(sweep: Sweep, space: _Space, count: int, lanes: int) -> float:
                 if space.above[i, lane] < room:
                     least = min(least, space.scores[i, lane])
             offset = sweep.contenders.offset[runner.doc]
-            runner.low = np.inf if least == np.inf else as_bound(least, offset, sweep.rules)
+            runner.low = np.inf if least == np.inf else as_bound(float(least), offset, sweep.rules)
         lowest = min(lowest, runner.low)
     return lowest
 

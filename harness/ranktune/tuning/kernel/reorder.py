@@ -82,7 +82,7 @@ def _score(sweep: Sweep, space: _Space, heat: _Heat) -> None:
     slot, start = sweep.rules.min_score_slot, sweep.lanes.starts[EVERY_NAME, heat.tile]
     least = singles(slot_address(sweep.lanes, OWN, max(slot, 0), start))
     for row in range(heat.rows):
-        scores = doubles(_scores_of(sweep, heat.tile, space.docs[row], np.int64(FIRST)))
+        scores = doubles(_scores_of(sweep, heat.tile, space.docs[row], FIRST))
         firsts, finals = space.scores[row], space.finals[row]
         for lane in range(heat.lanes):
             score = np.float32(scores[lane])
@@ -93,7 +93,7 @@ def _score(sweep: Sweep, space: _Space, heat: _Heat) -> None:
 def _rescore(sweep: Sweep, space: _Space, heat: _Heat) -> None:
     window, quota = sweep.rules.window, sweep.rules.quota
     for row in range(heat.rows):
-        if not _tally(sweep, space, heat, row, quota, np.bool_(False)):
+        if not _tally(sweep, space, heat, row, quota, False):
             space.docs[row] = GONE
             continue
         places, firsts, finals = space.tallies[0], space.scores[row], space.finals[row]
@@ -110,7 +110,7 @@ def _rescore(sweep: Sweep, space: _Space, heat: _Heat) -> None:
 @inner
 def _collapse(sweep: Sweep, space: _Space, heat: _Heat) -> None:
     for row in range(heat.rows):
-        if not _tally(sweep, space, heat, row, np.int64(1), np.bool_(False)):
+        if not _tally(sweep, space, heat, row, 1, False):
             space.docs[row] = GONE
         for lane in range(heat.lanes):
             if space.tallies[0, lane]:
@@ -124,7 +124,7 @@ def _add_up(sweep: Sweep, space: _Space, heat: _Heat) -> None:
         space.totals[lane] = 0
     for row in range(heat.rows):
         gain = 0.0 if space.docs[row] == GONE else sweep.contenders.gain[space.docs[row]]
-        if gain != 0 and _tally(sweep, space, heat, row, depth, np.bool_(True)):
+        if gain != 0 and _tally(sweep, space, heat, row, depth, True):
             for lane in range(heat.lanes):
                 if space.finals[row, lane] > HIDDEN:
                     rank, marks = space.tallies[0, lane], space.tallies[1, lane]

@@ -1,0 +1,1 @@
+"""`tune --auto`: the search over structures."""

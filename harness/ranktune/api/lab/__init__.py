@@ -1,0 +1,1 @@
+"""`lab`: what its page asks of the scorer."""

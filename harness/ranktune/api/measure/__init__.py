@@ -1,0 +1,1 @@
+"""`eval`, `compare`, `gate`, `qrels pool` and the assertions of the pytest plugin."""

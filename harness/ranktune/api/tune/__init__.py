@@ -1,0 +1,1 @@
+"""`tune`: measuring settings, choosing one, and confirming it."""
