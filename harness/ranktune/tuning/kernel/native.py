@@ -44,7 +44,7 @@ def entry(function: Function) -> Function:
 
 def shared(function: Function, inline: bool = False) -> Function:
     """Compile, once, a function that only the kernel calls."""
-    options = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {**OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(forceinline=inline, **options)(function))
 
 
