@@ -114,3 +114,19 @@ def test_trec_eval_reads_tied_hits_in_the_order_written(tmp_path, docs, score, q
 def test_faults_are_named(saved, content, message):
     with pytest.raises(InputError, match=message):
         read_run(saved(content))
+
+
+@reusing_files
+@given(
+    st.dictionaries(st.tuples(st.sampled_from([0, 47, 500]), ids), st.integers(0, 2), min_size=1)
+)
+def test_long_ids_widen_no_other_and_keep_their_order(saved, scores):
+    scores = {"a" * length + id[:4]: score for (length, id), score in scores.items()}
+    lines = "".join(f"q Q0 {id} 0 {score} t\n" for id, score in scores.items())
+    expected = sorted(scores, key=lambda id: (scores[id], id), reverse=True)
+    for run in (read_run(saved(lines)), read_run({"q": scores})):
+        assert run.docs.itemsize <= 48
+        assert order_of(run) == {"q": expected}
+        assert run.grades({"q": scores}).tolist() == [scores[id] for id in expected]
+    with pytest.raises(InputError, match="twice"):
+        read_run(saved(lines * 2))

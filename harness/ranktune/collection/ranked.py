@@ -11,6 +11,36 @@ from ranktune.collection.types import Hit, Hits
 from ranktune.errors import InputError
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
+_WIDEST_CELL = 48
+_MARK = b"\xff"
+"""No text in UTF-8 has this byte."""
+
+
+class LongIds:
+    """Short stand-ins for long ids, since every cell of an array is as wide as its longest."""
+
+    def __init__(self) -> None:
+        self._stand_ins: dict[bytes, bytes] = {}
+        self._ids: dict[bytes, bytes] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._ids)
+
+    def short(self, id: bytes) -> bytes:
+        if len(id) > _WIDEST_CELL and id not in self._stand_ins:
+            stand_in = _MARK + b"%x" % len(self._ids)
+            self._stand_ins[id], self._ids[stand_in] = stand_in, id
+        return self._stand_ins.get(id, id)
+
+    def shortened(self, docs: NDArray[np.bytes_]) -> NDArray[np.bytes_]:
+        if docs.itemsize <= _WIDEST_CELL:
+            return docs
+        return np.array(list(map(self.short, docs.tolist())))
+
+    def restored(self, docs: NDArray[np.bytes_]) -> NDArray[np.bytes_]:
+        if not (self and (docs >= _MARK).any()):
+            return docs
+        return np.array([self._ids.get(id, id) for id in docs.tolist()])
 
 
 @dataclass(frozen=True)
@@ -20,8 +50,9 @@ class Run:
     queries: list[str]
     starts: NDArray[np.int64]
     docs: NDArray[np.bytes_]
-    """Ids in UTF-8."""
+    """Ids in UTF-8, or their stand-ins."""
     scores: NDArray[np.float64]
+    long_ids: LongIds
 
     def grades(self, judged: Mapping[str, Mapping[str, float]]) -> NDArray[np.float64]:
         """The grade of each hit; NaN where it has none."""
@@ -30,14 +61,15 @@ class Run:
             if known := judged.get(query):
                 names = sorted(known)
                 ids = np.array([name.encode() for name in names])
-                at = np.searchsorted(ids, self.docs[span]).clip(max=len(ids) - 1)
-                found = ids[at] == self.docs[span]
+                docs = self._ids(span)
+                at = np.searchsorted(ids, docs).clip(max=len(ids) - 1)
+                found = ids[at] == docs
                 grades[span][found] = np.array([known[name] for name in names])[at[found]]
         return grades
 
     def hits(self, depth: int | None = None) -> Hits:
         def top(span: slice) -> list[Hit]:
-            docs, scores = self.docs[span][:depth].tolist(), self.scores[span][:depth].tolist()
+            docs, scores = self._ids(span)[:depth].tolist(), self.scores[span][:depth].tolist()
             return list(map(Hit, map(bytes.decode, docs), scores))
 
         return {query: top(span) for query, span in self._spans()}
@@ -46,9 +78,12 @@ class Run:
         """The run without the hits that have their query's id."""
         keep = np.ones(len(self.docs), bool)
         for query, span in self._spans():
-            keep[span] = self.docs[span] != query.encode()
+            keep[span] = self._ids(span) != query.encode()
         starts = self.starts - np.searchsorted(np.flatnonzero(~keep), self.starts)
-        return Run(self.queries, starts, self.docs[keep], self.scores[keep])
+        return Run(self.queries, starts, self.docs[keep], self.scores[keep], self.long_ids)
+
+    def _ids(self, span: slice) -> NDArray[np.bytes_]:
+        return self.long_ids.restored(self.docs[span])
 
     def _spans(self) -> Iterator[tuple[str, slice]]:
         starts = self.starts.tolist()
@@ -60,10 +95,11 @@ def ordered_run(
     owners: NDArray[np.int32],
     docs: NDArray[np.bytes_],
     scores: NDArray[np.float64],
+    long_ids: LongIds,
     place: Callable[[int], str],
 ) -> Run:
     """Hits in any order, each with its query's position, put into trec_eval's order."""
-    _refuse_repeats(queries, owners, docs, place)
+    _refuse_repeats(queries, owners, docs, long_ids, place)
     if (owners[1:] < owners[:-1]).any():
         order = np.argsort(owners, kind="stable")
         owners, docs, scores = owners[order], docs[order], scores[order]
@@ -74,7 +110,11 @@ def ordered_run(
         order = np.argsort(-scores[span])
         docs[span], scores[span] = docs[span][order], scores[span][order]
     _break_ties(docs, same_query & (scores[1:] == scores[:-1]))
-    return Run(queries, starts.astype(np.int64), docs, scores)
+    for query in _distinct(owners[docs >= _MARK]) if long_ids else ():
+        # Stand-ins do not sort as their ids do.
+        span = slice(starts[query], starts[query + 1])
+        docs[span] = docs[span][np.lexsort((long_ids.restored(docs[span]), scores[span]))[::-1]]
+    return Run(queries, starts.astype(np.int64), docs, scores, long_ids)
 
 
 def _distinct(ascending: NDArray[np.int32]) -> list[int]:
@@ -101,6 +141,7 @@ def _refuse_repeats(
     queries: list[str],
     owners: NDArray[np.int32],
     docs: NDArray[np.bytes_],
+    long_ids: LongIds,
     place: Callable[[int], str],
 ) -> None:
     """Hashes find the few suspects, which are then compared in full."""
@@ -115,7 +156,7 @@ def _refuse_repeats(
         return
     seen = set()
     for hit in np.flatnonzero(np.isin(hashes, shared)):
-        pair = queries[owners[hit]], docs[hit].decode()
+        pair = queries[owners[hit]], long_ids.restored(docs[[hit]])[0].decode()
         if pair in seen:
             raise InputError(
                 f"{place(int(hit))}: the query {quoted(pair[0])} has the document"

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ranktune.collection.cells import LONGEST_ID, number, quoted
-from ranktune.collection.ranked import Run, ordered_run
+from ranktune.collection.ranked import LongIds, Run, ordered_run
 from ranktune.collection.text import (
     LONGEST_LINE,
     MEGABYTE,
@@ -37,12 +37,12 @@ class _Block(NamedTuple):
 def read_run_lines(path: FilePath) -> Run:
     """As in trec_eval, the rank and whatever follows the score are not used."""
     positions: dict[bytes, int] = {}
-    blocks, first_line = [], 1
+    blocks, first_line, long_ids = [], 1, LongIds()
     for text in _blocks(path):
         if text is None:
             raise line_too_long(path, first_line)
         block, line_count = _split(text, path, first_line, positions)
-        blocks.append(block)
+        blocks.append(block._replace(docs=long_ids.shortened(block.docs)))
         first_line += line_count
     if not positions:
         raise InputError(
@@ -51,7 +51,9 @@ def read_run_lines(path: FilePath) -> Run:
     lines, owners, docs, scores = map(np.concatenate, zip(*blocks, strict=True))
     blocks.clear()
     queries = [unescaped_query(id.decode()) for id in positions]
-    return ordered_run(queries, owners, docs, scores, lambda hit: f"{path} line {lines[hit]}")
+    return ordered_run(
+        queries, owners, docs, scores, long_ids, lambda hit: f"{path} line {lines[hit]}"
+    )
 
 
 def _blocks(path: FilePath) -> Iterator[bytes | None]:

@@ -10,7 +10,7 @@ import numpy as np
 from ranktune.collection.cells import cell_text, number, quoted
 from ranktune.collection.detection import is_path, layout_of, name_of
 from ranktune.collection.queries import QUERY_ID_NAMES, QUERY_TEXT_NAMES
-from ranktune.collection.ranked import Run, ordered_run
+from ranktune.collection.ranked import LongIds, Run, ordered_run
 from ranktune.collection.rating_sheets import DOCUMENT_NAMES
 from ranktune.collection.run_lines import read_run_lines
 from ranktune.collection.tables import read_grid, read_table
@@ -108,6 +108,7 @@ def _from_rows(rows: list[_Row], name: str) -> Run:
             raise InputError(f"{place} lacks its query or its document. Fill it in.")
     positions: dict[str, int] = {}
     owners = np.array([positions.setdefault(row[0], len(positions)) for row in rows], np.int32)
-    docs = np.array([row[1].encode() for row in rows])
+    long_ids = LongIds()
+    docs = np.array([long_ids.short(row[1].encode()) for row in rows])
     scores = np.array([row[2] for row in rows])
-    return ordered_run(list(positions), owners, docs, scores, lambda hit: rows[hit][3])
+    return ordered_run(list(positions), owners, docs, scores, long_ids, lambda hit: rows[hit][3])
