@@ -189,3 +189,15 @@ runs.read_run({str(saved("1 Q0 a 1 1 t", "run"))!r})
 print(sorted(sys.modules.keys() & {{"pandas", "pyarrow", "numba", "scipy"}}))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_a_small_packed_corpus_is_unpacked_once_until_it_changes(saved, monkeypatch):
+    unpacked = []
+    start = gzip.GzipFile.__init__
+    contents = [gzip.compress(b'{"_id": "%s", "text": "soup"}\n' % id) for id in (b"a", b"bc")]
+    monkeypatch.setattr(
+        gzip.GzipFile, "__init__", lambda *given, **more: unpacked.append(start(*given, **more))
+    )
+    corpora = (read_corpus(saved(content)) for content in contents)
+    assert [document.id for corpus in corpora for document in corpus] == ["a", "bc"]
+    assert len(unpacked) == 2

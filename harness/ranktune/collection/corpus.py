@@ -17,13 +17,12 @@ from ranktune.collection.markup import trec_documents
 from ranktune.collection.records import Records, open_records
 from ranktune.collection.smart import smart_records
 from ranktune.collection.tabbed import tabbed_records
-from ranktune.collection.text import MEGABYTE, open_bytes, read_start
+from ranktune.collection.text import MEGABYTE, SMALL_FILE, open_bytes, read_start
 from ranktune.collection.typed_columns import with_typed_columns
 from ranktune.collection.types import Document
 from ranktune.errors import InputError, suggest
 
 ID_NAMES = ("_id", "id", "doc_id", "docno", "document_id", "corpus_id", "pid")
-_KEPT_BYTES = 16 * MEGABYTE
 
 
 class StoredCorpus:
@@ -42,7 +41,7 @@ class StoredCorpus:
     def _kept(self) -> list[Document] | None:
         """A command goes through a corpus several times, so a small one is parsed only once."""
         stored = sum(file.stat().st_size for file in self._files)
-        small = self._files and stored <= _KEPT_BYTES and self._digest_and_size[1] <= _KEPT_BYTES
+        small = self._files and stored <= SMALL_FILE and self._digest_and_size[1] <= SMALL_FILE
         return list(self._read()) if small else None
 
     def _read(self) -> Iterator[Document]:

@@ -6,7 +6,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -19,6 +19,7 @@ FilePath = str | os.PathLike[str]
 MEGABYTE = 1 << 20
 LONGEST_LINE = 32 * MEGABYTE
 LARGEST_WHOLE_FILE = 512 * MEGABYTE
+SMALL_FILE = 16 * MEGABYTE
 _GZIP_MARK = b"\x1f\x8b"
 
 
@@ -30,7 +31,7 @@ def open_bytes(path: FilePath) -> Iterator[IO[bytes]]:
         with file.open("rb") if file.is_file() else io.BytesIO(_drained(file)) as stream:
             packed = stream.read(2) == _GZIP_MARK
             stream.seek(0)
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if packed else stream
+            yield _unpacking(file, stream) if packed else stream
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file ({error}). Copy it again.") from error
     except OSError as error:
@@ -106,6 +107,22 @@ def not_utf8(path: FilePath, error: UnicodeDecodeError, first_line: int) -> Inpu
         f"{path} line {line}: this is not UTF-8 text. Save the file as UTF-8"
         ' (in a spreadsheet, as "CSV UTF-8" or xlsx).'
     )
+
+
+def _unpacking(file: Path, stream: IO[bytes]) -> IO[bytes]:
+    """A file is opened for its format, hash and records, so a small one is kept unpacked."""
+    status = file.stat()
+    if file.is_file() and status.st_size <= SMALL_FILE:
+        content = _unpacked_start(file, (status.st_ino, status.st_size, status.st_ctime_ns))
+        if len(content) <= SMALL_FILE:
+            return io.BytesIO(content)
+    return cast(IO[bytes], gzip.GzipFile(fileobj=stream))
+
+
+@lru_cache(maxsize=2)
+def _unpacked_start(file: Path, version: tuple[int, ...]) -> bytes:
+    with gzip.open(file) as stream:
+        return stream.read(SMALL_FILE + 1)
 
 
 def _decoded(stream: IO[bytes], **settings: Any) -> io.TextIOWrapper:
