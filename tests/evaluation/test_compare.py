@@ -216,3 +216,8 @@ def test_a_plainly_worse_setting_on_scifact_is_worse(shared, one_engine, run_jso
     result = run_json("compare", "baseline", "title.boost=10", *data, "--engine", one_engine)
     assert result["verdict"] == "worse"
     assert result["sheet"] is None
+
+
+def test_an_undecided_verdict_says_what_rating_could_change(runs, run_json):
+    reason = run_json("compare", *runs, "--unjudged", "unknown")["reason"]
+    assert "may prove to be a real gain" in reason

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,11 @@ OUTLOOKS = np.array([(1.0, 1.0), (0.5, 1.0), (1.0, 0.5)])
 """For each side, the chance that an unjudged hit of its own is as good as a judged hit."""
 PLAUSIBLE = 0.25
 """The share of one outlook's draws that have to reach another conclusion."""
+_OUTCOMES = {
+    "better": "may prove to be a real gain",
+    "worse": "may prove to be a real loss",
+    "same": "may then be too small or too uneven to tell from chance",
+}
 
 
 class Pair(NamedTuple):
@@ -75,15 +81,18 @@ def assess_unjudged(
         if query.id in affected:
             worlds[:, column] = guess.differences(query.id) + further_down[column]
     tests = [paired_test(world, weights) for world in worlds]
+    others = [test.direction for test in tests if test.direction != observed.direction]
     overturned = np.reshape([test.direction != observed.direction for test in tests], (-1, draws))
     could_reverse = bool(overturned.mean(axis=1).max() >= PLAUSIBLE)
     gains = np.reshape([test.gain for test in tests], (-1, draws))
     low, high = np.quantile(gains, [PLAUSIBLE, 1 - PLAUSIBLE], axis=1)
     low, high = min(low.min(), observed.gain), max(high.max(), observed.gain)
+    outcome = "and the conclusion stands"
+    if could_reverse:
+        outcome = f"and {_OUTCOMES[mode(others)]}. Rate them before you decide"
     message = (
-        f"{len(pairs):,} hits that moved are unjudged. If they are like the judged hits, the "
-        f"difference of {observed.gain:+.3f} could be anything from {low:+.3f} to {high:+.3f}"
-        + (", so rate them before you decide." if could_reverse else "; the conclusion stands.")
+        f"{len(pairs):,} hits that moved are unjudged. Once they are rated, the difference of "
+        f"{observed.gain:+.3f} on all queries could be {low:+.3f} to {high:+.3f}, {outcome}."
     )
     return Unjudged(could_reverse, pairs, (float(low), float(high)), message)
 
