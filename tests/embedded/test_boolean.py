@@ -150,3 +150,10 @@ def test_the_sweep_of_p_equals_eval(run_json, tmp_path):
     for trial in (dict(zip(header, cells, strict=True)) for cells in trials):
         measured = run_json("eval", *flags, "--set", f"p={trial['p']}")["metrics"]["nDCG@10"]
         assert float(trial["nDCG@10"]) == approx(measured, abs=1e-6)
+
+
+def test_no_search_body_is_exported_that_would_read_queries_another_way(recipes, run, tmp_path):
+    model = ("--model", "boolean", "--sweep", "operator=and,or", "--engine", "embedded")
+    run("tune", "--collection", recipes, *model, "--out", "out")
+    assert (tmp_path / "out" / "result.json").exists()
+    assert not (tmp_path / "out" / "query.json").exists()

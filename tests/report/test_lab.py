@@ -74,7 +74,7 @@ def test_the_export_ranks_as_the_lab_does(ask, recipes, tmp_path):
     files = {"mapping": tmp_path / "index.json", "template": tmp_path / "query.json"}
     shown = ask("rank", setting=MOVED)["measure"]["all"][1]
     assert score(recipes, engine="embedded", **files) == pytest.approx(shown)
-    assert "no form" in ask("export", status=400, model="pnorm")["error"]
+    assert "No search body" in ask("export", status=400, model="pnorm")["error"]
 
 
 def test_ratings_count_at_once_and_read_back_as_judgments(ask, recipes, tmp_path):

@@ -84,7 +84,7 @@ class Bench:
         model = self._model(view.model)
         session, setting = model.session, model.setting(view.setting)
         if (query := session.ranking.export(setting)) is None:
-            raise InputError(f"The engine has no form for {view.model}, so it cannot be exported.")
+            raise InputError(f"No search body can hold {view.model}, so it cannot be exported.")
         body = session.ranking.configure(session.index_body, setting)
         style = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
         return {"index.json": orjson.dumps(body, option=style).decode(), "query.json": query}

@@ -96,22 +96,19 @@ class _BooleanSyntax(WholeQuery):
 
 @dataclass(frozen=True)
 class BooleanRanking(_BooleanSyntax):
-    """Every match scores 1, so that hits come in corpus order."""
+    """Every match scores 1, so that hits come in corpus order.
+
+    It exports no search body: the engine reads a query alike only once ranktune has rewritten it.
+    """
 
     def request(self, query: Query, setting: Setting) -> dict[str, Any]:
-        body = self._body(_in_lucene_syntax(self.expression(query, setting["operator"])), setting)
-        if self.exclude_self:
-            body["post_filter"] = {"bool": {"must_not": {"ids": {"values": [query.id]}}}}
-        return body
-
-    def export(self, setting: Setting) -> str:
-        return orjson.dumps(self._body("{{query}}", setting), option=orjson.OPT_INDENT_2).decode()
-
-    def _body(self, text: str, setting: Setting) -> dict[str, Any]:
-        query = {"query": text, "fields": [*self.fields], "default_operator": setting["operator"]}
-        body: dict[str, Any] = {"query": {"constant_score": {"filter": {"query_string": query}}}}
+        text = _in_lucene_syntax(self.expression(query, setting["operator"]))
+        clause = {"query": text, "fields": [*self.fields], "default_operator": setting["operator"]}
+        body: dict[str, Any] = {"query": {"constant_score": {"filter": {"query_string": clause}}}}
         if by := self.sort:
             body["sort"] = [{by.field: "desc" if by.greatest else "asc"}, "_score"]
+        if self.exclude_self:
+            body["post_filter"] = {"bool": {"must_not": {"ids": {"values": [query.id]}}}}
         return body
 
     def _root(self, query: Query, source: Source, case: Case) -> Node:
