@@ -1,11 +1,10 @@
 """`ranktune check`."""
 
-import sys
 from typing import Any
 
 import click
 
-from ranktune.cli.shared import SEARCHING, print_json, shared_options
+from ranktune.cli.shared import SEARCHING, print_result, shared_options
 
 
 @click.command("check")
@@ -16,9 +15,4 @@ def command(options: dict[str, Any], as_json: bool, top: int) -> None:
     from ranktune.api.check.checking import check
 
     result = check(top=top, **options)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        click.echo(result)
-    if not result.passed:
-        sys.exit(1)
+    print_result(result, as_json, failed=not result.passed)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ranktune.cli.shared import SEARCHING, print_json, shared_options
+from ranktune.cli.shared import SEARCHING, print_result, shared_options
 
 sheet_flag = click.option(
     "--sheet", metavar="FILE", help="Where unjudged hits go, if they matter. Default: to-rate.csv."
@@ -27,7 +27,4 @@ def command(options: dict[str, Any], as_json: bool, **own: Any) -> None:
     from ranktune.api.measure.comparing import compare
 
     result = compare(**own, **options)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        click.echo(result)
+    print_result(result, as_json)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ranktune.cli.shared import SEARCHING, print_json, shared_options
+from ranktune.cli.shared import SEARCHING, print_result, shared_options
 
 
 @click.command("eval")
@@ -21,7 +21,4 @@ def command(options: dict[str, Any], as_json: bool, **own: Any) -> None:
     from ranktune.api.measure.evaluating import evaluate
 
     result = evaluate(**own, **options)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        click.echo(result)
+    print_result(result, as_json)

@@ -1,12 +1,11 @@
 """`ranktune gate`."""
 
-import sys
 from typing import Any
 
 import click
 
 from ranktune.cli.compare import markdown_flag, sheet_flag
-from ranktune.cli.shared import SEARCHING, print_json, shared_options
+from ranktune.cli.shared import SEARCHING, print_result, shared_options
 
 
 @click.command("gate")
@@ -24,9 +23,4 @@ def command(options: dict[str, Any], as_json: bool, **own: Any) -> None:
     from ranktune.api.measure.gating import gate
 
     result = gate(**{name: value for name, value in own.items() if value is not None}, **options)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        click.echo(result)
-    if not result.passed:
-        sys.exit(1)
+    print_result(result, as_json, failed=not result.passed)

@@ -1,12 +1,11 @@
 """`ranktune qrels`: lint, convert and pool."""
 
-import sys
 from typing import Any
 
 import click
 
 from ranktune.cli import pool
-from ranktune.cli.shared import print_json, shared_options
+from ranktune.cli.shared import print_json, print_result, shared_options
 
 _JUDGMENTS = ("--collection", "--queries", "--qrels", "--split", "--grades", "--template")
 
@@ -27,12 +26,7 @@ def lint(options: dict[str, Any], as_json: bool, strict: bool, **own: Any) -> No
 
     given = {name: value for name, value in own.items() if value is not None}
     result = lint_qrels(**given, **options)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        click.echo(result)
-    if strict and not result.passed:
-        sys.exit(1)
+    print_result(result, as_json, failed=strict and not result.passed)
 
 
 @command.command()

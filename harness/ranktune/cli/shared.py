@@ -62,6 +62,15 @@ def print_json(value: Any) -> None:
     sys.stdout.flush()
 
 
+def print_result(result: Any, as_json: bool, failed: bool = False) -> None:
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        click.echo(result)
+    if failed:
+        sys.exit(1)
+
+
 def _flag(option: Field[Any]) -> Callable[[Command], Command]:
     about = option.metadata
     flag = "--" + option.name.replace("_", "-")
