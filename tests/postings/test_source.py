@@ -316,3 +316,13 @@ def test_texts_analysed_together_come_out_as_each_alone(one_engine, analyzer):
         assert source.analyze(analyzer, texts) == alone
         assert source.analyze("english", texts)[0] == [Token("state", 0), Token("ny", 2)]
         assert source.analyze("standard", ["a b"] * 6000) == [[Token("a", 0), Token("b", 1)]] * 6000
+
+
+def test_the_gaps_of_long_phrases_count_toward_the_limit_on_clauses(one_engine):
+    words = tuple(WORDS[:8])
+    phrases = [Phrase("text", words, tuple(range(0, 8 * step, step))) for step in range(2, 100)]
+    with (
+        users_index(one_engine, body(), DOCUMENTS) as (engine, name),
+        open_index(engine, name) as index,
+    ):
+        assert_exact(EngineSource(index), DOCUMENTS, phrases)

@@ -56,7 +56,8 @@ class FieldReader:
         query = self._query(key)
         if isinstance(key, Term) and self._by_intervals:
             query = {"intervals": {self.field.name: {"match": _whole(key.text)}}}
-        return Wanted(query, most, len(terms_of(key)))
+        # A gap in a phrase counts toward the engine's limit on clauses, as a term does.
+        return Wanted(query, most, len(query.get("span_near", {}).get("clauses", [query])))
 
     def solve(self, keys: Sequence[TextKey], matches: Matches) -> Floats:
         """The frequency of each match. Its document's length byte is then in `codes`."""
