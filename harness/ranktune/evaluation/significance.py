@@ -30,10 +30,18 @@ class Paired(NamedTuple):
         return "better" if self.gain > 0 else "worse"
 
 
-def paired_test(differences: Floats, weights: Floats) -> Paired:
-    """Student's two-sided paired test. Uneven weights leave fewer queries' worth of evidence."""
+def t_test(gain: float, error: float, freedom: float) -> tuple[float, float]:
+    """Half the width of the 95% interval, and the two-sided p-value."""
     from scipy.special import stdtr, stdtrit
 
+    if error == 0:
+        return 0.0, float(gain == 0)
+    reach = float(stdtrit(freedom, 0.975)) * error
+    return reach, 2.0 * float(stdtr(freedom, -abs(gain) / error))
+
+
+def paired_test(differences: Floats, weights: Floats) -> Paired:
+    """Student's two-sided paired test. Uneven weights leave fewer queries' worth of evidence."""
     differences = np.where(np.abs(differences) > NEGLIGIBLE, differences, 0.0)
     counts = (
         int((differences > 0).sum()),
@@ -48,8 +56,5 @@ def paired_test(differences: Floats, weights: Floats) -> Paired:
     error = float(np.linalg.norm(shares * (differences - gain)) * np.sqrt(1.0 + 1.0 / freedom))
     # A query with much of the traffic pulls the mean to itself, and so hides its own deviation.
     error = max(error, float(differences.std(ddof=1) * np.linalg.norm(shares)))
-    if error == 0:
-        return Paired(gain, (gain, gain), float(gain == 0), *counts)
-    reach = float(stdtrit(freedom, 0.975)) * error
-    p_value = 2.0 * float(stdtr(freedom, -abs(gain) / error))
+    reach, p_value = t_test(gain, error, freedom)
     return Paired(gain, (max(gain - reach, -1.0), min(gain + reach, 1.0)), p_value, *counts)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ranktune.evaluation.significance import t_test
 from ranktune.tuning.folds import ALL, Folds
 
 Verdict = Literal["adopt", "keep", "undecided"]
@@ -45,18 +46,14 @@ def held_out_gain(
 
 def gain_of(differences: NDArray[np.float64], folds: Folds, widening: float = 1.0) -> HeldOut:
     """A paired t-test on each query's gain, with the mean and variance averaged over the rows."""
-    from scipy.special import stdtr, stdtrit
-
     size = float(folds.sizes[ALL])
     gain = float(np.mean([np.sum(folds.weights * row) for row in differences]))
     variance = float(np.mean([_variance_of_mean(row, folds) for row in differences]))
     freedom = max(size - 1, 1)
     error = widening * math.sqrt(variance * size / freedom)
-    margin = float(stdtrit(freedom, 0.975)) * error
+    margin, p_value = t_test(gain, error, freedom)
     if abs(gain) < NEGLIGIBLE or size < 2:
         p_value = 1.0
-    else:
-        p_value = 2 * float(stdtr(freedom, -abs(gain) / error)) if error else 0.0
     more = None
     if gain >= NEGLIGIBLE and (gain <= margin or size < FEWEST_QUERIES):
         more = math.ceil(max(size * (_POWER * error / gain) ** 2, FEWEST_QUERIES) - size)
