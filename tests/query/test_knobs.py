@@ -184,3 +184,17 @@ def test_a_deployed_plug_in_is_recognised_with_its_values():
     tuned = ranking_of(model="bm25plus")
     deployed = tuned.configure(BODY, baseline(tuned) | {"k1": 1.5})
     assert baseline(ranking_of(body=deployed)) == baseline(tuned) | {"k1": 1.5}
+
+
+@pytest.mark.parametrize(
+    ("written", "pinned"),
+    [
+        ("date:[now-1d TO now}", "date:[NOW-1d TO NOW}"),
+        ("buy now -date:>=now-1y", "buy now -date:>=NOW-1y"),
+        ("date:(>now-2d AND <now) title:now", "date:(>NOW-2d AND <NOW) title:now"),
+    ],
+)
+def test_now_is_pinned_where_a_query_string_compares_a_date(written, pinned):
+    ranking = ranking_of({"query": {"query_string": {"query": "{{query}} " + written}}})
+    sent = ranking.request(Query("1", "now"), baseline(ranking))["query"]["query_string"]["query"]
+    assert sent == "now " + pinned.replace("NOW", r"2026-03-01T00\:00\:00.000Z||")

@@ -2,12 +2,15 @@
 
 import re
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from ranktune.index.dates import ISO, MILLISECONDS, STEP, formats_of, milliseconds, strftime_form
 from ranktune.index.schema import DATE_TYPES, Field, Schema
 
 _NOW = re.compile(rf"now(?:{STEP.pattern})*")
+_FIELDED = re.compile(r"(?<![\w.@-])-?([\w.@-]+):\s*([\[{][^\]}]*|\([^)]*|[^\s()]+)")
+"""A field of a `query_string`, with its range, group or term."""
 
 
 def iso(moment: datetime) -> str:
@@ -15,12 +18,15 @@ def iso(moment: datetime) -> str:
 
 
 def pin_now(tree: Any, now: datetime, schema: Schema) -> None:
-    """Write the time in place of `now` in the ranges, decays and distances of a filled body."""
+    """Write the time in place of `now` in the ranges, decays, distances and query strings."""
     for kind, body in tree.items() if isinstance(tree, dict) else enumerate(tree):
         if not isinstance(body, dict | list):
             continue
         if kind == "distance_feature" and isinstance(body, dict):
             _pin_origin(body, schema.field(str(body.get("field"))), now)
+        elif kind == "query_string" and isinstance(body, dict):
+            if isinstance(body.get("query"), str):
+                body["query"] = _FIELDED.sub(partial(_pin_fielded, schema, now), body["query"])
         elif kind in ("range", "gauss", "exp", "linear") and isinstance(body, dict):
             for name, parameters in body.items():
                 if isinstance(parameters, dict):
@@ -43,11 +49,26 @@ def _pin_range(bounds: dict[str, Any], field: Field | None, now: datetime) -> No
 
 def _pin_origin(parameters: dict[str, Any], field: Field | None, now: datetime) -> None:
     origin = str(parameters.get("origin", "now"))
-    # An origin has no format of its own, so the time has to be spelled as the field spells it.
-    if field and field.type in DATE_TYPES and _NOW.fullmatch(origin):
-        spellings = (_spell(now, pattern) for pattern in formats_of(field).split("||"))
-        if spelled := max(filter(None, spellings), key=len, default=None):
-            parameters["origin"] = f"{spelled}||{origin[3:]}"
+    if _NOW.fullmatch(origin) and (anchor := _anchor(field, now)):
+        parameters["origin"] = anchor + origin[3:]
+
+
+def _pin_fielded(schema: Schema, now: datetime, found: re.Match[str]) -> str:
+    anchor = _anchor(schema.field(found[1]), now)
+    if anchor is None:
+        return found[0]
+    escaped = re.sub(r"[:/ ]", r"\\\g<0>", anchor)
+    pinned = re.sub(r"\bnow\b", lambda _: escaped, found[2])
+    return found[0].removesuffix(found[2]) + pinned
+
+
+def _anchor(field: Field | None, now: datetime) -> str | None:
+    """`now` as the field spells it, for the places that take no format of their own."""
+    if field is None or field.type not in DATE_TYPES:
+        return None
+    spellings = (_spell(now, pattern) for pattern in formats_of(field).split("||"))
+    spelled = max(filter(None, spellings), key=len, default=None)
+    return spelled and f"{spelled}||"
 
 
 def _spell(moment: datetime, pattern: str) -> str | None:

@@ -23,7 +23,15 @@ from ranktune.scoring.settings import Case
 from ranktune.scoring.tree import Plan
 from ranktune.scoring.values import Parameter, Setting
 
-_DATED = ('"range"', '"gauss"', '"exp"', '"linear"', '"distance_feature"', "toJson")
+_DATED = (
+    '"range"',
+    '"gauss"',
+    '"exp"',
+    '"linear"',
+    '"distance_feature"',
+    '"query_string"',
+    "toJson",
+)
 
 
 @dataclass(frozen=True)
