@@ -72,6 +72,8 @@ def test_without_scripts_a_pool_bounds_every_score_and_finds_the_best(
     assert (exact.to_dict()["method"], result["method"]) == ("replay", "pooled")
     assert "upper bounds" in result["method_reason"]
     assert "stopped changing" in result["method_reason"]
+    assert any("The engine rescored" in note for note in result["notes"])
+    assert result["best"]["params"] == exact.to_dict()["best"]["params"]
     truth, bounds = exact.trials["nDCG@10"], bounded.trials["nDCG@10"]
     assert (bounds >= truth - 1e-6).all()
     assert truth[bounds.idxmax()] > truth.max() - 0.001

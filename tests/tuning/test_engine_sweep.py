@@ -41,6 +41,14 @@ def test_with_a_copy_the_engine_gives_the_replays_figures(users_index):
         ranktune.tune(**options | {"sweep": {"b": "0,1"}}, template=ONLY_THE_ENGINE)
 
 
+def test_auto_falls_back_to_the_knobs_and_a_kept_baseline_is_measured_on_the_index(users_index):
+    options = users_index[0] | {"template": ONLY_THE_ENGINE, "sweep": {"b": [0.75]}}
+    result = ranktune.tune(**options, auto=True, confirm_copy=True)
+    assert (result.method, result.verdict) == ("engine", "keep")
+    assert "only the knobs were swept" in " ".join(result.saved["notes"])
+    assert result.saved["runs"]["best"] == result.saved["runs"]["baseline"]
+
+
 def test_an_interrupted_sweep_resumes_where_it_stopped(users_index, monkeypatch, tmp_path):
     monkeypatch.setenv("RANKTUNE_CACHE", str(tmp_path))
     options = users_index[0] | {"template": ONLY_THE_ENGINE, "budget": 6}
@@ -74,6 +82,7 @@ def test_an_opaque_clause_holds_the_similarity_and_the_engine_rescores(users_ind
     notes = " ".join(result.saved["notes"])
     assert "Held fixed: k1, b" in notes
     assert "The engine rescored" in notes
+    assert "The replay of this query is approximate" in str(result)
     assert result.best.engine_score == result.best.score
 
 

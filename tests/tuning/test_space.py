@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from ranktune.errors import InputError
 from ranktune.options import Options
 from ranktune.scoring.bm25 import K1, B
 from ranktune.scoring.ranking import Knob
+from ranktune.scoring.settings import Case
 from ranktune.scoring.similarity import Range
-from ranktune.tuning.space import DEFAULT_SIZE, build_space
+from ranktune.scoring.values import Parameter
+from ranktune.tuning.space import DEFAULT_SIZE, MOST_CASES, build_space
 
 BOOST = Range("boost", 1.0, sweep="0.5,1,2,4")
 KNOBS = [
@@ -56,7 +60,9 @@ def test_frozen_set_held_and_dear_knobs_stay_out_of_the_default_space():
     assert cheap.names == ("title.boost",)
     assert cheap.notes == ("Held fixed: k1, b (a change needs --allow reopen).",)
     held = space_of([Knob("k1", 1.2, "reopen", K1, held="a fuzzy clause uses it"), *KNOBS[1:]])
-    assert held.notes == ("Held fixed: k1 (a fuzzy clause uses it).",)
+    assert held.notes == (
+        "Held fixed: k1 (a fuzzy clause uses it; --sweep would try values on the engine).",
+    )
 
 
 def test_a_users_index_is_not_reindexed_unasked():
@@ -95,3 +101,16 @@ def test_many_knobs_are_sampled_and_each_is_also_moved_alone():
 def test_bad_options_are_refused_before_any_grid_is_made(options, message):
     with pytest.raises(InputError, match=message):
         space_of(**options)
+
+
+def test_the_default_space_keeps_to_few_shapes_of_the_query():
+    space = space_of([Knob(name, 1.0, range=BOOST) for name in "abcdefgh"])
+    case = Case(space.baseline)
+    case.pin("a")
+    for name in "bcdefg":
+        case.equals(Parameter(name), 1)
+    rows = rows_of(replace(space, case=case))
+    assert rows[0] == (1,) * 8
+    assert len({(a, *(each == 1 for each in rest)) for a, *rest, _ in rows}) == MOST_CASES
+    assert len(set(rows)) == len(rows) > 1000
+    assert all(len(set(column)) == 4 for column in zip(*rows, strict=True))

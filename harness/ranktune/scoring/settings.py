@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ranktune.scoring.values import Scalar, Setting, Value, resolve
+from ranktune.scoring.values import Scalar, Setting, Value, names_in, resolve
 
 Rows = NDArray[np.intp]
 
@@ -69,6 +69,17 @@ class Case:
         """The value of a parameter that decides structure, such as `minimum_should_match`."""
         self._pinned.add(name)
         return self._setting[name]
+
+    def kinds(self, name: str, values: Sequence[Scalar]) -> NDArray[np.intp]:
+        """A number for each value of one parameter: the same for those that would share a case."""
+        if name in self._pinned:
+            return np.arange(len(values))
+        asked = [question for question in self._equalities if name in names_in(question[0])]
+        answers = [
+            [Case({**self._setting, name: value}).equals(*question) for question in asked]
+            for value in values
+        ]
+        return np.array([answers.index(each) for each in answers])
 
     def admits(self, settings: Settings) -> NDArray[np.bool_]:
         """The rows that give the same answer to every question asked so far."""

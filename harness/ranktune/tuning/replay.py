@@ -72,6 +72,9 @@ class ReplayEvaluator:
         plans = self._lowered_for(setting).plans
         return plans if queries is None else [plans[self._numbers[query.id]] for query in queries]
 
+    def case(self, setting: Setting) -> Case:
+        return self._lowered_for(setting).case
+
     def hits(self, setting: Setting, depth: int, queries: Sequence[Query] | None = None) -> Hits:
         chosen = self._queries if queries is None else queries
         numbers = [self._numbers[query.id] for query in chosen]

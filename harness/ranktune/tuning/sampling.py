@@ -22,10 +22,33 @@ def sample_grid(
     moves = random.random(draws).argsort(axis=1) < how_many
     drawn = np.where(moves, random.integers(0, shape, draws), home)
     planned = [random.permutation(places)[: count // 3] for places in (alone, pair)]
-    places = np.vstack([home, *planned, drawn]).astype(np.intp)
+    return _distinct(np.vstack([home, *planned, drawn]).astype(np.intp))[:count]
+
+
+def with_fewer_patterns(
+    places: NDArray[np.intp], kinds: Sequence[NDArray[np.intp]], most: int, seed: int
+) -> NDArray[np.intp]:
+    """The places, moved so that they show only the first one's pattern and the commonest others.
+
+    `kinds` sorts the values of each axis, and a place's pattern is its kind along every axis.
+    """
+    random, places = np.random.default_rng(seed), places.copy()
+    own = np.column_stack([each[at] for each, at in zip(kinds, places.T, strict=True)])
+    patterns, pattern, counts = np.unique(own, axis=0, return_inverse=True, return_counts=True)
+    counts[pattern[0]] = len(places)
+    kept = np.argsort(-counts, kind="stable")[:most]
+    wanted = patterns[np.where(np.isin(pattern, kept), pattern, random.choice(kept, len(places)))]
+    for axis, each in enumerate(kinds):
+        for kind in np.unique(each):
+            astray = (wanted[:, axis] == kind) & (own[:, axis] != kind)
+            places[astray, axis] = random.choice(np.flatnonzero(each == kind), astray.sum())
+    return _distinct(places)
+
+
+def _distinct(places: NDArray[np.intp]) -> NDArray[np.intp]:
     whole_rows = places.view(np.dtype((np.void, places.strides[0]))).ravel()
     firsts = np.unique(whole_rows, return_index=True)[1]
-    return places[np.sort(firsts)[:count]]
+    return places[np.sort(firsts)]
 
 
 def _moved(shape: Sequence[int], home: Sequence[int], axes: Sequence[int]) -> NDArray[np.intp]:

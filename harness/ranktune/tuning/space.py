@@ -12,14 +12,16 @@ from numpy.typing import NDArray
 from ranktune.errors import InputError, suggest
 from ranktune.options import Options
 from ranktune.scoring.ranking import Cost, Knob
-from ranktune.scoring.settings import Settings
+from ranktune.scoring.settings import Case, Settings
 from ranktune.scoring.values import Scalar, Setting
 from ranktune.tuning.ranges import Steps, Values, count_of, is_number, parse_values
-from ranktune.tuning.sampling import sample_grid
+from ranktune.tuning.sampling import sample_grid, with_fewer_patterns
 
 GRID_LIMIT = 5_000_000
 DEFAULT_SIZE = 20_000
 """A default grid with more settings than this is sampled."""
+MOST_CASES = 24
+"""Every query is lowered anew for each case, which costs as much as thousands of settings."""
 COSTS: tuple[Cost, ...] = get_args(Cost)
 """From the cheapest change to the dearest."""
 STRUCTURE_NAMES = ("analyzer", "stopwords", "model", "query_type", "fields", "minimum_should_match")
@@ -34,6 +36,8 @@ class Space:
     """How many of the grid's settings to try, where that is not all of them."""
     seed: int = 0
     notes: tuple[str, ...] = ()
+    case: Case | None = None
+    """The baseline's. With it, a sample keeps to about `MOST_CASES` shapes of the query."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -47,12 +51,16 @@ class Space:
         """A column for every knob. In a whole grid, the last name varies fastest."""
         axes = {name: _column(list(values)) for name, values in self.axes.items()}
         shape = [len(axis) for axis in axes.values()]
-        if self.sample is None or self.sample >= self.size:
+        kinds = [self.case.kinds(n, axis.tolist()) for n, axis in axes.items()] if self.case else []
+        too_many = math.prod(len(set(each)) for each in kinds) > MOST_CASES
+        if self.sample is None or (self.sample >= self.size and not too_many):
             count, grids = self.size, np.meshgrid(*axes.values(), indexing="ij")
             swept = {name: grid.ravel() for name, grid in zip(axes, grids, strict=True)}
         else:
             home = [list(axis).index(self.baseline[name]) for name, axis in axes.items()]
             places = sample_grid(shape, home, self.sample, self.seed)
+            if too_many:
+                places = with_fewer_patterns(places, kinds, MOST_CASES, self.seed)
             count = len(places)
             swept = {name: axes[name][at] for name, at in zip(axes, places.T, strict=True)}
         columns = {
@@ -97,7 +105,8 @@ def default_space(knobs: Mapping[str, Knob], baseline: Setting, options: Options
         if not (knob.range and knob.range.sweep):
             continue
         if knob.held:
-            kept.setdefault(knob.held.rstrip("."), []).append(name)
+            why = f"{knob.held.rstrip('.')}; --sweep would try values on the engine"
+            kept.setdefault(why, []).append(name)
         elif not is_allowed(knob.cost, options):
             kept.setdefault(f"a change needs --allow {knob.cost}", []).append(name)
         else:

@@ -71,16 +71,19 @@ class Search:
         options, work = self._options, _WORK // len(self._session.collection.queries)
         budget = options.budget or min(max(work, _FEWEST_SETTINGS), _MOST_SETTINGS)
         spaces, failures = {}, dict[str, Changes]()
+        case = self._session.replayer.case(self._session.baseline)
         for structure in self._feasible()[: max(budget // _FEWEST_A_STRUCTURE, 1)]:
             try:
                 draft = self.bench.draft(structure)
                 knobs = draft.ranking.knobs
-                spaces[structure] = space_of(structure, knobs, draft.baseline, self.survey, options)
+                space = space_of(structure, knobs, draft.baseline, self.survey, options)
+                same_query = "query_type" not in dict(structure)
+                spaces[structure] = replace(space, case=case) if same_query else space
             except InputError as error:
                 failures.setdefault(str(error).rstrip("."), structure)
         shares = shares_of([space.size for space in spaces.values()], budget)
         pool = {NO_CHANGE: self.bench.measure([NO_CHANGE])[0]}
-        with progress.task(f"Trying {len(spaces)} structures", sum(shares)) as advance:
+        with progress.task(f"Trying {sum(shares):,} settings", sum(shares)) as advance:
             for (structure, space), share in zip(spaces.items(), shares, strict=True):
                 group = candidates_of(structure, space, share)
                 try:

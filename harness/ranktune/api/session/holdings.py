@@ -23,7 +23,7 @@ class Holding:
         self._store = cast(Any, store)
         self.index: EngineIndex | None = None if embedded else self._store
         self.stack = ExitStack()
-        self._copies: list[tuple[dict[str, Any], EngineIndex]] = []
+        self._copies: list[tuple[dict[str, Any], Holding]] = []
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -39,7 +39,7 @@ class Holding:
     def source(self) -> Source:
         return self.evidence.source
 
-    def copy(self, body: dict[str, Any]) -> "EngineIndex":
+    def copy(self, body: dict[str, Any]) -> "Holding":
         """A scratch copy of an engine's index, made once, that lasts as long as this holding."""
         from ranktune.engine.copying import scratch_copy
 
@@ -47,13 +47,10 @@ class Holding:
         for built_from, copy in self._copies:
             if differ_only_in_similarity(built_from, body):
                 return copy
-        self._copies.append((body, self.stack.enter_context(scratch_copy(self.index, body))))
-        return self._copies[-1][1]
-
-    def hold_copy(self, body: dict[str, Any]) -> "Holding":
-        holding = Holding(self.copy(body), embedded=False)
-        self.stack.enter_context(holding.stack)
-        return holding
+        copy = Holding(self.stack.enter_context(scratch_copy(self.index, body)), embedded=False)
+        self.stack.enter_context(copy.stack)
+        self._copies.append((body, copy))
+        return copy
 
     def documents(self, ids: Collection[str]) -> dict[str, dict[str, Any]]:
         return dict(self._store.documents(ids))

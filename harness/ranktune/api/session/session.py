@@ -101,11 +101,11 @@ class Session:
             return self.replay(queries, setting, depth)
         if not self.holds(setting):
             return replay_unheld(self, queries, setting, depth)
+        if not self._fits(setting):
+            return self.on_a_copy(setting).search(queries, setting, depth)
         from ranktune.engine.failures import RejectedQueryError
 
         index = self.index
-        if not self._fits(setting):
-            index = self.holding.copy(self.ranking.configure(self.index_body, setting))
         if index.owned:
             index.set_similarities(self.ranking.similarities(setting))
         try:
@@ -149,11 +149,10 @@ class Session:
     def origin(self) -> dict[str, Any]:
         return origin_of(self.options, self.collection, self.engine, self.ranking.fields)
 
-    @contextmanager
-    def on_a_copy(self, setting: Setting) -> Iterator["Session"]:
+    def on_a_copy(self, setting: Setting) -> "Session":
         """This session on a scratch copy of the user's index, which ranktune may reconfigure."""
         body = self.ranking.configure(self.index_body, setting)
-        yield replace(self, holding=self.holding.hold_copy(body))
+        return replace(self, holding=self.holding.copy(body))
 
     @contextmanager
     def variant(self, **changes: Any) -> Iterator["Session"]:
@@ -164,7 +163,7 @@ class Session:
             if options.mapping not in (None, self.options.mapping):
                 if not options.confirm_copy:
                     blueprints.check_index_options(options)
-                holding = self.holding.hold_copy(read_mapping(options.mapping))
+                holding = self.holding.copy(read_mapping(options.mapping))
             assert holding.index is not None
             blueprint = blueprints.for_index(options, holding.index)
             yield Session(options, self.collection, self.engine, blueprint, holding)

@@ -12,9 +12,9 @@ from ranktune.api.session.session import Session
 from ranktune.api.tune.business_rules import rule_costs, rule_notes
 from ranktune.api.tune.choice import Choice
 from ranktune.api.tune.engine_sweep import DEFAULT_TRIALS, EngineEvaluator, without_similarity
-from ranktune.api.tune.evaluators import evaluator_for
+from ranktune.api.tune.evaluators import ROUGH, evaluator_for, is_rough, lower_baseline
 from ranktune.api.tune.final_test import read_test_set, with_final_test
-from ranktune.api.tune.finalists import needs_rescoring, rescored
+from ranktune.api.tune.finalists import rescored
 from ranktune.api.tune.limits import Limits, guards_of
 from ranktune.collection.types import Collection
 from ranktune.options import Options
@@ -39,41 +39,45 @@ def check_limits(options: Options, collection: Collection) -> None:
 def choose(session: Session) -> Iterator[Choice]:
     test = read_test_set(session.options, session.collection)
     with ExitStack() as stack:
-        before, space, trials, evaluator = _prepared(session, stack)
+        space, trials, evaluator = _prepared(session)
+        rough = is_rough(session, evaluator)
         if session.options.auto and evaluator.method == "replay":
             from ranktune.api.auto.choosing import choose_structure
 
             choice = choose_structure(session, stack)
         else:
-            choice = _swept(before, space, trials, evaluator)
+            choice = _swept(session, space, trials, evaluator)
             if session.options.auto:
                 choice.notes.append("--auto needs the exact replay, so only the knobs were swept.")
-        yield with_final_test(choice, before, test) if test else choice
+        if rough:
+            choice.notes.insert(0, ROUGH)
+        yield with_final_test(choice, session, test) if test else choice
 
 
-def _prepared(session: Session, stack: ExitStack) -> tuple[Session, Space, Settings, Evaluator]:
-    """The session is another where the sweep needs a copy of a user's index."""
+def _prepared(session: Session) -> tuple[Space, Settings, Evaluator]:
+    case = lower_baseline(session)
     options, knobs = session.options, session.ranking.knobs
     # The engine can vary a knob that the replay has to hold.
     unheld = {name: replace(knob, held=None) for name, knob in knobs.items()}
     whole = build_space(unheld, session.baseline, options)
-    replayable = default_space(knobs, session.baseline, options)
+    replayable = replace(default_space(knobs, session.baseline, options), case=case)
     space = replayable if replayable.axes and not options.sweep else whole
     trials = space.settings()
     evaluator = evaluator_for(session, trials)
     if evaluator.method != "engine":
-        return session, space, trials, evaluator
+        return space, trials, evaluator
 
     progress.say(f"Sweeping on the engine: {evaluator.reason}.")
     space = whole
     if session.index and not session.index.owned:
         dear = any(knobs[name].cost != "query" for name in space.names)
         if options.confirm_copy and dear:
-            session = stack.enter_context(session.on_a_copy(session.baseline))
+            # Today's similarity too is tried there, or deleted documents would count as a gain.
+            session = session.on_a_copy(session.baseline)
         else:
             space = without_similarity(space, session)
     trials = spread_over(space, options.budget or DEFAULT_TRIALS)
-    return session, space, trials, EngineEvaluator(session, str(evaluator.reason))
+    return space, trials, EngineEvaluator(session, str(evaluator.reason))
 
 
 def _swept(session: Session, space: Space, trials: Settings, evaluator: Evaluator) -> Choice:
@@ -96,7 +100,7 @@ def _swept(session: Session, space: Space, trials: Settings, evaluator: Evaluato
         for chunk in evaluator.chunks(trials, measure):
             selection.take(chunk)
             advance(len(chunk.rows))
-    if needs_rescoring(session, evaluator):
+    if evaluator.method == "pooled" or is_rough(session, evaluator):
         selection, note = rescored(session, evaluator, trials, selection)
         notes += filter(None, [note])
     if space.size > len(trials) and session.options.sweep:

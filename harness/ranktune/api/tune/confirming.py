@@ -96,10 +96,13 @@ def _weigh_disagreement(ruling: Ruling, after: Side, choice: Choice) -> None:
     swept = choice.score
     if after.engine_score is None or abs(after.engine_score - swept) <= AGREEMENT:
         return
-    ruling.notes.append(
+    note = (
         f"The sweep gave the best setting {swept:.6f}, and the engine {after.engine_score:.6f}. "
         "The engine's figure is the one shown."
     )
+    if after.session.options.confirm_copy:
+        note += " A copy has no deleted documents, so its statistics can differ from your index's."
+    ruling.notes.append(note)
     if ruling.verdict == "adopt" and swept - after.engine_score >= choice.held_out.ci[0]:
         ruling.verdict, ruling.reason = "undecided", "The engine does not confirm the gain."
 

@@ -8,8 +8,14 @@ from ranktune import progress
 from ranktune.api.session.proof import prove
 from ranktune.api.session.session import Session
 from ranktune.errors import InputError, NotReplayableError, PostingsUnavailableError
-from ranktune.scoring.settings import Settings
+from ranktune.scoring.dsl.opaque import is_approximate
+from ranktune.scoring.settings import Case, Settings
 from ranktune.tuning.evaluator import Evaluator, table
+
+ROUGH = (
+    "The replay of this query is approximate: its scores can differ from the engine's in their "
+    "last digits, so near ties may fall otherwise in the trials."
+)
 
 
 def evaluator_for(session: Session, settings: Settings) -> Evaluator:
@@ -36,10 +42,18 @@ def evaluator_for(session: Session, settings: Settings) -> Evaluator:
         return _on_the_engine(session, error)
 
 
-def find_held_knobs(session: Session) -> None:
-    """Only lowering the queries shows which clauses are opaque, and so which knobs they hold."""
+def lower_baseline(session: Session) -> Case | None:
+    """Only lowering shows which knobs opaque clauses hold, and which change the query's shape."""
     with suppress(NotReplayableError), progress.stage("statistics", "Reading statistics"):
-        session.replayer.plans(session.baseline)
+        return session.replayer.case(session.baseline)
+    return None
+
+
+def is_rough(session: Session, evaluator: Evaluator) -> bool:
+    """Whether this is a replay that the proof holds to the engine only within a tolerance."""
+    if evaluator.method != "replay" or session.index is None:
+        return False
+    return any(map(is_approximate, session.replayer.plans(session.baseline)))
 
 
 def _check_held_knobs(session: Session, settings: Settings) -> None:
@@ -55,4 +69,4 @@ def _on_the_engine(session: Session, error: NotReplayableError) -> Evaluator:
         ) from error
     from ranktune.api.tune.engine_sweep import EngineEvaluator
 
-    return EngineEvaluator(session, str(error))
+    return EngineEvaluator(session, str(error).rstrip("."))

@@ -6,20 +6,9 @@ from numpy.typing import NDArray
 from ranktune import progress
 from ranktune.api.session.session import Session
 from ranktune.api.tune.engine_sweep import run_trial
-from ranktune.index.keys import Clause, Derived, Key
 from ranktune.scoring.settings import Settings
 from ranktune.tuning.evaluator import Evaluator, table
 from ranktune.tuning.selection import Selection
-
-
-def needs_rescoring(session: Session, evaluator: Evaluator) -> bool:
-    """A pool can lack hits, and a clause read as a column rounds otherwise under another boost."""
-    if evaluator.method != "replay" or session.index is None:
-        return evaluator.method == "pooled"
-    if session.options.template is None and not session.options.template_id:
-        return "prefix" in (session.options.query_type or "")
-    plans = session.plans(session.collection.queries, session.baseline)
-    return any(_is_opaque(key) for plan in plans for key in plan.keys())  # noqa: SIM118
 
 
 def rescored(
@@ -42,9 +31,3 @@ def rescored(
     return selection.among_finalists(rows, values), note + (
         unheld if len(held) < len(rows) else "."
     )
-
-
-def _is_opaque(key: Key) -> bool:
-    if isinstance(key, Derived):
-        return any(map(_is_opaque, key.inputs()))
-    return isinstance(key, Clause) and key.scored

@@ -15,7 +15,6 @@ from ranktune.api.session.opening import open_session
 from ranktune.api.tune.choice import Choice
 from ranktune.api.tune.choosing import check_limits, choose
 from ranktune.api.tune.confirming import Ruling, Side, measure_sides, rule
-from ranktune.api.tune.evaluators import find_held_knobs
 from ranktune.api.tune.tuned import Tuned
 from ranktune.collection.types import Collection
 from ranktune.config import build_options
@@ -56,7 +55,6 @@ def _tuned(options: Options) -> Tuned:
         warm_up()
 
     with open_session(options, check=check) as session, ExitStack() as stack:
-        find_held_knobs(session)
         with progress.stage("sweep"):
             choice = stack.enter_context(choose(session))
         with progress.stage("confirm", "Confirming"):

@@ -41,7 +41,7 @@ def refusals_explained() -> Iterator[None]:
     except RefusedError as error:
         if error.status not in (400, 403):
             raise
-        raise NotReplayableError(f"The engine refused a read: {error.reason}.") from error
+        raise NotReplayableError(f"the engine refused a read: {error.reason}") from error
 
 
 class EngineSource:
