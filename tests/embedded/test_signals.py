@@ -144,3 +144,21 @@ def test_marks_by_id_reach_a_typed_query_and_their_absence_is_told(run, tmp_path
     flags = ("--corpus", corpus, "--queries", "queries.jsonl", "--feedback", "marks.txt")
     assert "leopard" in run("search", "jaguar", *flags).stdout
     assert "no marked document" in run("search", "truck", *flags).stderr
+
+
+@pytest.mark.parametrize(
+    ("flag", "values", "fix"),
+    [
+        ("--popularity", ("950", "13500"), "no quotes"),
+        ("--popularity", (950, "n/a"), '"n/a"'),
+        ("--recency", ("31/12/2023", "01/02/2024"), "2024-12-31"),
+        ("--sort", ("950", "13500"), "no quotes"),
+        ("--sort", ("Dec 31, 2023", "Feb 1, 2024"), "2024-12-31"),
+    ],
+)
+def test_numbers_and_dates_in_text_are_refused_with_the_fix(run, tmp_path, flag, values, fix):
+    documents = {f"d{at}": {"text": "hot soup", "x": value} for at, value in enumerate(values)}
+    corpus = write_corpus(tmp_path / "corpus.jsonl", documents)
+    search = ("search", "soup", "--corpus", corpus, "--engine", "embedded")
+    assert fix in run(*search, flag, "x", status=2).stderr
+    run(*search, "--sort", "x.keyword")

@@ -11,6 +11,8 @@ _SAMPLE_SIZE = 256
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d:?\d\d)?)?", re.ASCII)
 _ADDRESS = re.compile(r"\w+://|www\.|[/.~]\S*/|\S+@\S+\.\w+$")
 _WRITTEN_DATE = re.compile(r"(\w+,? )?(\d\d? \w+,?|\w+\.? \d\d?,?) \d{4}\b.{0,20}")
+_FIGURED_DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.](\d\d?|[A-Za-z]{3})[-/.]\d\d")
+_NUMBER = re.compile(r"[-+$€£]?\d[\d.,]*")
 _WORD = re.compile(r"(?<![\w./])[^\W\d_]{2,}(?![\w/])")
 # Scripts that have no spaces, or whose vowel signs do not count as letters.
 _DENSE_SCRIPT = re.compile("[\u0900-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{2}")
@@ -26,6 +28,10 @@ class FieldProfile:
     """The mean number of words in a value, over a sample. Codes and addresses have none."""
     variety: float = 0.0
     """The share of sampled values that differ."""
+    example: str = ""
+    """Of a field that is text: a value that makes it so."""
+    resembles: Literal["number", "date"] | None = None
+    """What most of a text field's values look like to a reader."""
 
 
 class Tally:
@@ -68,7 +74,18 @@ class Tally:
         words = sum(map(_count_words, self.sample)) / len(self.sample)
         variety = len(set(self.sample)) / len(self.sample)
         kind: Kind = "prose" if words >= 2 else "keyword"
-        return FieldProfile(kind, self.documents, words, variety)
+        odd = (text for text in self.sample if not (_is_date(text) or _NUMBER.fullmatch(text)))
+        example = next(odd, self.sample[0])
+        return FieldProfile(kind, self.documents, words, variety, example, self._resemblance())
+
+    def _resemblance(self) -> Literal["number", "date"] | None:
+        dates = sum(
+            bool(_FIGURED_DATE.match(text) or _WRITTEN_DATE.fullmatch(text)) for text in self.sample
+        )
+        if 2 * dates > len(self.sample):
+            return "date"
+        numbers = sum(bool(_NUMBER.fullmatch(text)) for text in self.sample)
+        return "number" if 2 * numbers > len(self.sample) or {int, float} & self.types else None
 
     def only_objects(self) -> bool:
         return self.types == {dict} and not self.texts

@@ -1,5 +1,6 @@
 """The create-index body for a corpus: ranktune's own, or the user's with its gaps filled."""
 
+from collections.abc import Iterable
 from functools import reduce
 from operator import getitem
 from typing import Any
@@ -9,6 +10,7 @@ import orjson
 from ranktune.analysis.settings import analysis_settings, field_analyzers
 from ranktune.collection.fields import FieldProfile
 from ranktune.collection.profile import Profile
+from ranktune.collection.signals import check_signals
 from ranktune.collection.text import read_text
 from ranktune.engine.bodies import METADATA_FIELDS, Json, flat_settings, nested_settings
 from ranktune.engine.dynamic import KEYWORD, declare_dynamic_fields
@@ -37,7 +39,7 @@ def index_body(options: Options, profile: Profile) -> tuple[Json, tuple[str, ...
         body = read_mapping(options.mapping)
         declare_dynamic_fields(body["mappings"], _storable(profile))
         schema = Schema.from_body(body)
-        prose = [n for n in profile.prose_fields if (f := schema.field(n)) and f.is_text]
+        prose = searchable(profile.prose_fields, schema)
         fields = search_fields(options, [*schema.fields, *schema.aliases], prose, "mapping")
         if options.analyzer or analysis:
             _reanalyse(body, schema, fields, text)
@@ -45,6 +47,12 @@ def index_body(options: Options, profile: Profile) -> tuple[Json, tuple[str, ...
         body["mappings"].setdefault("properties", {})[_PAGERANK] = {"type": "rank_feature"}
     settings = flat_settings(body["settings"]) | flat_settings({"analysis": analysis})
     return body | {"settings": nested_settings(settings)}, fields
+
+
+def searchable(names: Iterable[str], schema: Schema) -> list[str]:
+    """Those that a plain text query can match. A nested field needs a query of its own."""
+    found = filter(None, map(schema.field, names))
+    return [field.name for field in found if field.is_text and not field.nested]
 
 
 def search_fields(
@@ -68,6 +76,7 @@ def search_fields(
 
 def _own_body(options: Options, profile: Profile, fields: tuple[str, ...], text: Json) -> Json:
     """Other fields stay in `_source` unmapped, so a catalogue's thousands of them cost nothing."""
+    check_signals(options, profile)
     storable = _storable(profile)
     searched = {without_boost(field) for field in fields}
     if unfit := sorted(searched - storable.keys()):
