@@ -1,7 +1,7 @@
 """Options from `ranktune.toml` and from the caller, checked and joined."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
@@ -39,15 +39,42 @@ def read_config(path: Path) -> dict[str, Any]:
     """The file's options, with its paths taken from its own folder."""
     import tomllib
 
+    from ranktune.collection.text import read_text
+
+    text = read_text(path)
     try:
-        saved = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        saved = tomllib.loads(text)
         values = {}
         for key, value in saved.items():
             name = key.replace("-", "_")
+            if name not in _FIELDS:
+                raise InputError(
+                    f'There is no option "{key}" for this file. Parameters such as k1 go under '
+                    "[set] or [sweep], and a command's own flags, such as --baseline, on the "
+                    f"command line. {suggest(name, _FIELDS)}"
+                )
             values[name] = _beside(path, name, _checked(name, value))
-    except (OSError, UnicodeError, tomllib.TOMLDecodeError, InputError) as error:
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path}: {error}. Write name = 'text', in single quotes if it holds a backslash."
+        ) from error
+    except InputError as error:
         raise InputError(f"{path}: {error}") from error
     return values
+
+
+def refuse_overwriting(outputs: Iterable[Any], options: Options, *inputs: Any) -> None:
+    """No file that a command writes may be one that it reads, or writes under another flag."""
+    given = [getattr(options, name) for name in _FIELDS if _FIELDS[name].metadata.get("path")]
+    read = [*given, *options.qrels, *inputs]
+    if isinstance(options.collection, str | os.PathLike):
+        for pattern in ("corpus*", "queries*", "qrels*", "qrels/*"):
+            read += Path(options.collection).glob(pattern)
+    taken = {Path(path).resolve() for path in read if isinstance(path, str | os.PathLike)}
+    for path in map(Path, filter(None, outputs)):
+        if path.resolve() in taken and not path.is_char_device():
+            raise InputError(f"{path} is already in use by this command. Write to another file.")
+        taken.add(path.resolve())
 
 
 def _checked(name: str, value: Any) -> Any:
@@ -59,7 +86,12 @@ def _checked(name: str, value: Any) -> Any:
     if option.metadata.get("commas"):
         parts = (part.strip() for item in value for part in str(item).split(","))
         value = tuple(dict.fromkeys(filter(None, parts)))
-    if option.metadata.get("pairs") and isinstance(value, Mapping):
+    if option.metadata.get("pairs"):
+        if not isinstance(value, Mapping):
+            raise InputError(
+                f"The option {name} cannot be {value!r}. Give names with their values: as a dict "
+                f"in Python, and as lines of NAME = VALUE under [{name}] in TOML."
+            )
         return _flattened(value)
     return _typed(option, value)
 

@@ -12,7 +12,7 @@ from ranktune.collection.loading import judged_queries
 from ranktune.collection.text import FilePath
 from ranktune.collection.types import Query
 from ranktune.collection.writing import FORMATS, Export, queries_text
-from ranktune.config import build_options
+from ranktune.config import build_options, refuse_overwriting
 from ranktune.errors import InputError, suggest
 from ranktune.progress import say
 from ranktune.storage import write_file
@@ -55,7 +55,7 @@ def convert_qrels(
         raise InputError("_rank_eval names the index in each rating. Give it with --index NAME.")
     format = FORMATS[to]
     judged = read_judged(chosen)
-    _refuse_overwriting([out, queries_out], [chosen.queries, *(f.name for f, _ in judged.files)])
+    refuse_overwriting([out, queries_out], chosen)
     needs_text = bool(queries_out) or ("text" in format.holds and to != "csv")
     queries = judged_queries(judged, needs_text)
     if "id" not in format.holds:
@@ -71,15 +71,6 @@ def convert_qrels(
         write_file(Path(out), text)
     count = sum(map(len, export.grades.values()))
     return Converted(to, len(queries), count, text, Path(out) if out else None)
-
-
-def _refuse_overwriting(outputs: list[FilePath | None], inputs: list[Any]) -> None:
-    """A conversion drops raters and blank rows, so the original has to outlive it."""
-    taken = {Path(path).resolve() for path in inputs if isinstance(path, str | Path)}
-    for path in map(Path, filter(None, outputs)):
-        if path.resolve() in taken:
-            raise InputError(f"{path} is already in use by this conversion. Write to another file.")
-        taken.add(path.resolve())
 
 
 def _refuse_merging(queries: list[Query], to: str) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from jinja2 import UndefinedError
 
+from ranktune.collection.text import read_start
 from ranktune.errors import InputError
 from ranktune.report.markdown import render_markdown
 from ranktune.report.page import render_html
@@ -15,6 +16,7 @@ from ranktune.report.saved import read_result
 from ranktune.storage import write_file
 
 _KINDS = ("tune", "compare", "gate")
+_OPENINGS = ("<!doctype html>", "## ranktune")
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,9 +71,9 @@ def render_report(
             f"{report.name} is not from tune, compare or gate. A report sets two rankings side by "
             "side: make one with `ranktune compare A B --out DIR`."
         )
-    for path in filter(None, (html, markdown)):
-        if Path(path).suffix.lower() in (".json", ".csv"):
-            raise InputError(f"{path} is a name for data. Name the report's file .html or .md.")
+    for path in map(Path, filter(None, (html, markdown))):
+        if path.is_file() and path.stat().st_size and not read_start(path).startswith(_OPENINGS):
+            raise InputError(f"{path} is not an earlier report, so it stays. Name another file.")
     if html:
         write_file(Path(html), report.html)
     if markdown:

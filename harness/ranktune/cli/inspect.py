@@ -67,8 +67,10 @@ def weights(
 ) -> None:
     """Show the document-term matrix under --model; for WORDS, or for all terms."""
     from ranktune.api.inspecting import inspect_weights
+    from ranktune.config import build_options, refuse_overwriting
     from ranktune.report.inspection import weights_text
 
+    refuse_overwriting([csv], build_options(options))
     result = inspect_weights(words=words, docs=docs, **options)
     if csv:
         result.write_csv(csv)

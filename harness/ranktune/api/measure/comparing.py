@@ -9,7 +9,7 @@ from ranktune.api.measure.operands import read_operand
 from ranktune.api.measure.outputs import folder_for, listed, save
 from ranktune.api.measure.pooling import SHEET_NAME, advice_on, write_sheet
 from ranktune.api.measure.sides import HITS_SHOWN, Sides, open_sides
-from ranktune.config import build_options
+from ranktune.config import build_options, refuse_overwriting
 from ranktune.evaluation.comparison import Difference, weigh
 from ranktune.evaluation.movement import moved_queries
 from ranktune.evaluation.significance import Paired
@@ -75,6 +75,7 @@ def compare(
     model's name, or changed options such as `{"analyzer": "english", "k1": 2}`.
     """
     chosen = build_options(options)
+    refuse_overwriting([markdown], chosen, before, after)
     if chosen.out:
         folder_for(chosen.out, "compare")  # Refuses a bad folder before any work is done.
     operands = [read_operand(before, "A", chosen), read_operand(after, "B", chosen)]

@@ -14,7 +14,7 @@ from ranktune.collection.digests import judgments_digest, queries_digest
 from ranktune.collection.loading import load_collection
 from ranktune.collection.ranked import Run
 from ranktune.collection.types import Collection, Hits
-from ranktune.config import build_options
+from ranktune.config import build_options, refuse_overwriting
 from ranktune.errors import InputError
 from ranktune.evaluation.measures import MAX_CUTOFF, UNCUT_DEPTH, Measure, parse_measures
 from ranktune.evaluation.placing import Placing, place_all, place_graded
@@ -100,6 +100,7 @@ def evaluate(
     chosen = build_options({"collection": collection, **options})
     if depth is not None and not (write_run and 1 <= depth <= MAX_CUTOFF):
         raise InputError(f"--depth goes with --write-run, and is from 1 to {MAX_CUTOFF:,}.")
+    refuse_overwriting([write_run], chosen, run)
     folder = folder_for(chosen.out, "eval") if chosen.out else None
     if run is not None:
         result = _evaluate_run(run, chosen)

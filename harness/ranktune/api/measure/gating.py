@@ -21,7 +21,7 @@ from ranktune.api.session.opening import open_session
 from ranktune.api.session.pins import read_pins
 from ranktune.api.session.session import Session
 from ranktune.collection.loading import load_collection
-from ranktune.config import build_options
+from ranktune.config import build_options, refuse_overwriting
 from ranktune.errors import InputError
 from ranktune.evaluation import gate as checking
 from ranktune.evaluation.baseline import PAGE, Baseline, changes_since, hits_kept, record
@@ -104,6 +104,7 @@ def gate(
     A regression raises nothing: see `passed`.
     """
     chosen = build_options({"collection": collection, **options})
+    refuse_overwriting([baseline, junit, markdown], chosen)
     terms = Terms.read(baseline, update, max_drop)
     chosen = replace(chosen, **terms.inherited(chosen, bool(options.get("metric_style"))))
     # Both refuse bad input before an engine starts.
