@@ -1,5 +1,10 @@
 import subprocess
 import sys
+from contextlib import ExitStack
+
+import pytest
+from ranktune.api.measure.assertions import Searches
+from ranktune.errors import InputError
 
 SUITE = """
 import pytest
@@ -55,3 +60,10 @@ def test_a_run_that_does_not_use_it_loads_nothing_but_the_plugin(tmp_path):
         "    assert ours == {'ranktune', 'ranktune.pytest_plugin'}\n"
     )
     assert "1 passed" in run_pytest(tmp_path)
+
+
+def test_a_missing_baseline_names_the_flag_that_pytest_has(recipes, tmp_path):
+    with ExitStack() as stack, pytest.raises(InputError, match="with --ranktune-update"):
+        Searches(stack, {"engine": "embedded"}, False).open(recipes).assert_no_regression(
+            tmp_path / "absent.json"
+        )

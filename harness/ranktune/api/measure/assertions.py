@@ -14,6 +14,7 @@ from ranktune.api.session.opening import open_session
 from ranktune.api.session.session import Session
 from ranktune.collection.types import Hit, Query
 from ranktune.config import build_options
+from ranktune.errors import InputError
 from ranktune.evaluation.baseline import PAGE
 from ranktune.evaluation.gate import label
 from ranktune.evaluation.pins import Pin, Pins
@@ -41,11 +42,15 @@ class Relevance:
     def assert_no_regression(self, baseline: str | Path, max_drop: float = MAX_DROP) -> None:
         """All the checks of `ranktune gate`."""
         __tracebackhide__ = True
-        terms = Terms.read(baseline, self._update, max_drop)
-        with self._session.variant(**terms.inherited(self._session.options, False)) as session:
+        try:
+            terms = Terms.read(baseline, self._update, max_drop)
+            inherited = terms.inherited(self._session.options, False)
+        except InputError as error:
+            raise InputError(_with_pytests_flag(error)) from None
+        with self._session.variant(**inherited) as session:
             outcome = gate_session(session, terms)
         if not outcome.passed:
-            raise AssertionError(str(outcome))
+            raise AssertionError(_with_pytests_flag(outcome))
 
     def assert_at_least(self, metric: str, least: float) -> None:
         __tracebackhide__ = True
@@ -100,6 +105,10 @@ class Searches:
             session = self._stack.enter_context(open_session(chosen, judged))
             self._open[key] = Relevance(session, self._update)
         return self._open[key]
+
+
+def _with_pytests_flag(message: object) -> str:
+    return str(message).replace("with --update", "with --ranktune-update")
 
 
 @contextmanager
