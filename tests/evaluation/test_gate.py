@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 import ranktune
 from evaluation.files import read_sheet
+from markdown_it import MarkdownIt
 
 
 @pytest.fixture
@@ -193,7 +194,7 @@ def test_junit_and_markdown_hold_the_failures_and_keep_text_as_text(gate):
     assert "<b>gudeg</b> &" in pin.get("message")
     comment = Path("ci/comment.md").read_text()
     assert "gudeg" in comment
-    assert "<b>" not in comment
+    assert "&lt;b&gt;gudeg" in MarkdownIt().render(comment)
 
 
 def test_gates_a_users_index(one_engine, recipes, run, request):
