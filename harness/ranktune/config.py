@@ -47,12 +47,6 @@ def read_config(path: Path) -> dict[str, Any]:
         values = {}
         for key, value in saved.items():
             name = key.replace("-", "_")
-            if name not in _FIELDS:
-                raise InputError(
-                    f'There is no option "{key}" for this file. Parameters such as k1 go under '
-                    "[set] or [sweep], and a command's own flags, such as --baseline, on the "
-                    f"command line. {suggest(name, _FIELDS)}"
-                )
             values[name] = _beside(path, name, _checked(name, value))
     except tomllib.TOMLDecodeError as error:
         raise InputError(
@@ -72,6 +66,8 @@ def refuse_overwriting(outputs: Iterable[Any], options: Options, *inputs: Any) -
             read += Path(options.collection).glob(pattern)
     taken = {Path(path).resolve() for path in read if isinstance(path, str | os.PathLike)}
     for path in map(Path, filter(None, outputs)):
+        if str(path) == "-":
+            raise InputError('"-" names no file here. For standard output, give /dev/stdout.')
         if path.resolve() in taken and not path.is_char_device():
             raise InputError(f"{path} is already in use by this command. Write to another file.")
         taken.add(path.resolve())
@@ -79,8 +75,13 @@ def refuse_overwriting(outputs: Iterable[Any], options: Options, *inputs: Any) -
 
 def _checked(name: str, value: Any) -> Any:
     if name not in _FIELDS:
-        raise InputError(f'There is no option "{name}". {suggest(name, _FIELDS)}')
+        raise InputError(
+            f'There is no option "{name}". {suggest(name, _FIELDS)} Parameters such as k1 go in '
+            '"set" or "sweep", and flags of one command, such as --baseline, to that command.'
+        )
     option = _FIELDS[name]
+    if hasattr(value, "tolist") and not option.metadata.get("path"):
+        value = value.tolist()  # NumPy's and pandas' numbers and lists.
     if option.metadata.get("many"):
         value = tuple(value) if isinstance(value, list | tuple) else (value,)
     if option.metadata.get("commas"):

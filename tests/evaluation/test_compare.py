@@ -5,7 +5,10 @@ import numpy as np
 import pytest
 import ranktune
 from evaluation.files import fill_sheet, read_sheet, write_qrels, write_run
+from ranktune.collection.types import Hit, Judgments, Query
+from ranktune.evaluation.measures import parse_measure
 from ranktune.evaluation.significance import paired_test
+from ranktune.evaluation.unjudged import Claim, assess_unjudged
 from scipy import stats
 
 QUERIES = [f"q{number}" for number in range(30)]
@@ -221,3 +224,21 @@ def test_a_plainly_worse_setting_on_scifact_is_worse(shared, one_engine, run_jso
 def test_an_undecided_verdict_says_what_rating_could_change(runs, run_json):
     reason = run_json("compare", *runs, "--unjudged", "unknown")["reason"]
     assert "may prove to be a real gain" in reason
+
+
+@pytest.mark.parametrize(("gain", "proven"), [(0.0, False), (0.3, True)])
+def test_ratings_that_can_only_lower_a_gain_overturn_only_a_proven_one(gain, proven):
+    queries = [Query(id, id) for id in QUERIES]
+    judgments = Judgments({id: {"a": 1.0, "b": 1.0} for id in QUERIES}, rated=True)
+    before, after = ({id: [Hit(doc, 1.0)] for id in QUERIES} for doc in "xa")
+    found = assess_unjudged(
+        before, after, queries, judgments, parse_measure("P@1"), 0, claim=Claim(gain, proven)
+    )
+    assert found.could_reverse == proven
+    assert f"held-out gain of {gain:+.3f}" in found.message
+
+
+def test_what_tune_returns_is_a_side(recipes):
+    options = {"collection": recipes, "engine": "embedded"}
+    tuned = ranktune.tune(**options, sweep={"b": [0.75]}, seed=np.int64(1))
+    assert ranktune.compare(ranktune.evaluate(**options), tuned).verdict == "same"

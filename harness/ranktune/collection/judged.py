@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ranktune.collection.detection import is_path
+from ranktune.collection.detection import is_path, name_of
 from ranktune.collection.folders import member, split_file
 from ranktune.collection.grading import (
     Scale,
@@ -80,8 +80,8 @@ def collection_folder(options: Options) -> Path | None:
         return None
     if not is_path(options.collection) or not Path(options.collection).is_dir():
         raise InputError(
-            f"--collection {options.collection} is not a folder. Give one with corpus.jsonl,"
-            " queries.jsonl and qrels/, or name single files with --corpus and --qrels."
+            f"--collection: {name_of(options.collection)} is not a folder. Give one with"
+            " corpus.jsonl, queries.jsonl and qrels/, or give the parts with --corpus and --qrels."
         )
     return Path(options.collection)
 

@@ -31,6 +31,12 @@ class Pair(NamedTuple):
     influence: float
 
 
+class Claim(NamedTuple):
+    gain: float
+    """On held-out queries."""
+    proven: bool
+
+
 @dataclass(frozen=True)
 class Unjudged:
     could_reverse: bool
@@ -49,10 +55,12 @@ def assess_unjudged(
     measure: Measure,
     seed: int,
     differences: Floats | None = None,
+    claim: Claim | None = None,
 ) -> Unjudged:
     """Draw grades for the unjudged hits from those of judged hits, and test again.
 
-    Give each query's `differences` where the hits do not go as deep as the measure.
+    Give each query's `differences` where the hits do not go as deep as the measure. Give the
+    `claim` where these queries chose `after`, and so overstate its gain.
     """
 
     def differences_of(old: Hits, new: Hits) -> Floats:
@@ -61,7 +69,8 @@ def assess_unjudged(
 
     differences = differences_of(before, after) if differences is None else differences
     weights = traffic(queries)
-    observed = paired_test(differences, weights)
+    optimism = float(np.average(differences, weights=weights)) - claim.gain if claim else 0.0
+    observed = paired_test(differences - optimism, weights)
     open_to_doubt = judgments.rated and measure.family != "Judged"
     pairs = unjudged_pairs(before, after, queries, judgments, measure) if open_to_doubt else []
     if not pairs:
@@ -80,19 +89,23 @@ def assess_unjudged(
     for column, query in enumerate(queries):
         if query.id in affected:
             worlds[:, column] = guess.differences(query.id) + further_down[column]
-    tests = [paired_test(world, weights) for world in worlds]
-    others = [test.direction for test in tests if test.direction != observed.direction]
-    overturned = np.reshape([test.direction != observed.direction for test in tests], (-1, draws))
-    could_reverse = bool(overturned.mean(axis=1).max() >= PLAUSIBLE)
+    tests = [paired_test(world - optimism, weights) for world in worlds]
+    directions = np.array([test.direction for test in tests])
+    # A gain that is not proven stays so, however much smaller it may get.
+    overturned = (
+        (directions == "better") != claim.proven if claim else directions != observed.direction
+    )
+    could_reverse = bool(overturned.reshape(-1, draws).mean(axis=1).max() >= PLAUSIBLE)
     gains = np.reshape([test.gain for test in tests], (-1, draws))
     low, high = np.quantile(gains, [PLAUSIBLE, 1 - PLAUSIBLE], axis=1)
     low, high = min(low.min(), observed.gain), max(high.max(), observed.gain)
-    outcome = "and the conclusion stands"
+    outcome = "which would not change the verdict"
     if could_reverse:
-        outcome = f"and {_OUTCOMES[mode(others)]}. Rate them before you decide"
+        outcome = f"and {_OUTCOMES[mode(directions[overturned])]}. Rate them before you decide"
     message = (
-        f"{len(pairs):,} hits that moved are unjudged. Once they are rated, the difference of "
-        f"{observed.gain:+.3f} on all queries could be {low:+.3f} to {high:+.3f}, {outcome}."
+        f"{len(pairs):,} hits that moved are unjudged. Once they are rated, the "
+        f"{'held-out gain' if claim else 'difference'} of {observed.gain:+.3f} could be "
+        f"{low:+.3f} to {high:+.3f}, {outcome}."
     )
     return Unjudged(could_reverse, pairs, (float(low), float(high)), message)
 

@@ -71,8 +71,8 @@ def compare(
 ) -> Comparison:
     """Whether `after` ranks better than `before`.
 
-    Each is a run (a file, a DataFrame, a ranx Run), a saved result, the result of `evaluate`, a
-    model's name, or changed options such as `{"analyzer": "english", "k1": 2}`.
+    Each is a run (a file, a DataFrame, a ranx Run), a saved result, the result of `evaluate` or
+    `tune`, a model's name, or changed options such as `{"analyzer": "english", "k1": 2}`.
     """
     chosen = build_options(options)
     refuse_overwriting([markdown], chosen, before, after)

@@ -50,6 +50,8 @@ def read_operand(given: Data, default_label: str, options: Options) -> Operand:
     label = str(given) if is_path(given) else default_label
     if isinstance(given, Evaluation):
         return Saved(label, given.with_hits())
+    if isinstance(tuned := getattr(given, "saved", None), dict):
+        return Saved(label, tuned)
     if isinstance(given, Mapping) and not _holds_scores(given):
         return _change(",".join(f"{name}={value}" for name, value in given.items()), given)
     if isinstance(given, str) and not os.path.exists(given):
