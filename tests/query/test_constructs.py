@@ -67,6 +67,14 @@ def test_rarer_forms_are_replayed(shop, query):
     assert_exact(shop, shop.ranking({"query": query}))
 
 
+def test_a_phrase_with_synonyms_of_several_words_holds_no_knob(shop):
+    ranking = shop.ranking({"query": {"match_phrase": {"title.places": "{{query}}"}}})
+    pairs = [shop.both(ranking, text, 30) for text in ("city", "new york", "red city", "city car")]
+    assert all(ours == theirs for ours, theirs in pairs)
+    assert pairs[0][1]
+    assert not any(knob.held for knob in ranking.knobs.values())
+
+
 def test_options_of_the_default_query(shop):
     options = {"phrase_boost": 2, "popularity": "sales", "recency": "date", "exclude_self": True}
     ranking = shop.ranking(None, ["title", "body"], sweep={"minimum_should_match": ""}, **options)

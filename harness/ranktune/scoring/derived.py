@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, product
+from itertools import chain
 
 import numpy as np
 
@@ -38,25 +38,25 @@ class Synonyms(Derived):
 
 @dataclass(frozen=True)
 class SynonymPhrase(Derived):
-    """A phrase with a choice of terms at some positions, in a field that stacks no tokens."""
+    """A phrase with several wordings, of which no two can match at one place."""
 
-    field: str
-    choices: tuple[tuple[str, ...], ...]
-    positions: tuple[int, ...]
+    wordings: tuple[Phrase, ...]
+    terms: tuple[str, ...]
+    """Those whose idf adds up."""
 
     def __str__(self) -> str:
-        return f'{self.field}:"{" ".join("|".join(terms) for terms in self.choices)}"'
+        spelled = " | ".join(f'"{" ".join(wording.terms)}"' for wording in self.wordings)
+        return f"{self.wordings[0].field}:({spelled})"
 
     def inputs(self) -> Sequence[Key]:
-        wordings = product(*map(dict.fromkeys, self.choices))
-        return [Phrase(self.field, terms, self.positions) for terms in wordings]
+        return self.wordings
 
     def derive(self, inputs: Sequence[Postings], shard_starts: Ordinals) -> Postings:
-        wordings = list(product(*map(dict.fromkeys, self.choices)))
+        texts = [text for wording in self.wordings for text in wording.terms]
         statistics = []
         for shard in zip(*(postings.statistics for postings in inputs), strict=True):
-            known = dict(zip(chain(*wordings), chain(*shard), strict=True))
-            terms = [known[text] for text in chain(*self.choices)]
+            known = dict(zip(texts, chain(*shard), strict=True))
+            terms = [known[text] for text in self.terms]
             statistics.append(tuple(term for term in terms if term.doc_freq) or tuple(terms))
         return _pooled(inputs, tuple(statistics))
 

@@ -113,6 +113,9 @@ def _in_field(context: Context, kind: str, field: Field, parameters: Parameters)
         tokens = context.vocabulary.tokens(analyzer, spell(parameters["query"]))
         if len(tokens) > 1 and int(parameters.get("slop", 0)):
             raise CannotTakeApartError
+        spanning = any(token.position_length > 1 for token in tokens)
+        if spanning and not reads_as_graph(context.schema, analyzer):
+            raise CannotTakeApartError
         return phrase_query(InField(context, field), tokens) if tokens else _no_terms(parameters)
     except CannotTakeApartError:
         own = {key: parameters[key] for key in _PARAMETERS[kind] if key in parameters}

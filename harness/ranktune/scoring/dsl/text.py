@@ -1,8 +1,7 @@
 """From analysed text to terms, synonyms and phrases, in one field or blended over several."""
 
-import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice, product
 
 from ranktune.index.keys import Phrase, Term
 from ranktune.index.schema import Field, Schema
@@ -40,20 +39,37 @@ class InField:
         return Atom(Synonyms(self.field.name, tuple(sorted(texts))), self.field)
 
     def phrase(self, tokens: Sequence[Token]) -> Query:
-        if not has_positions(self.field) or self.field.mapping.get("index_phrases"):
-            raise CannotTakeApartError
+        self._check_positions()
         stacks = _stacks(tokens)
         positions = tuple(stack[0].position - tokens[0].position for stack in stacks)
         if len(stacks) == len(tokens):
             terms = tuple(token.text for token in tokens)
             return Atom(Phrase(self.field.name, terms, positions), self.field)
+        choices = (dict.fromkeys(token.text for token in stack) for stack in stacks)
+        wordings = (Phrase(self.field.name, terms, positions) for terms in product(*choices))
+        return self._any_of(wordings, tokens)
+
+    def graph_phrase(self, tokens: Sequence[Token]) -> Query:
+        """The engine runs it as spans, which skip matches where two wordings share a word."""
+        self._check_positions()
+        ends = {token.position + token.position_length for token in tokens}
+        if _has_holes(tokens, ends) or len({token.text for token in tokens}) < len(tokens):
+            raise CannotTakeApartError
+        paths = _paths(tokens, tokens[0].position, max(ends))
+        wordings = (Phrase(self.field.name, tuple(path), tuple(range(len(path)))) for path in paths)
+        return self._any_of(wordings, tokens)
+
+    def _check_positions(self) -> None:
+        if not has_positions(self.field) or self.field.mapping.get("index_phrases"):
+            raise CannotTakeApartError
+
+    def _any_of(self, wordings: Iterator[Phrase], tokens: Sequence[Token]) -> Query:
         # Each wording is counted by itself, so two of them must never match at one place.
         stacking = _filter_types(self.context.schema, self.field.analyzer) & _STACKING
-        many = math.prod(map(len, stacks)) > _MAX_WORDINGS
-        if stacking or many or not self.context.pools_phrases(self.field):
+        listed = tuple(islice(wordings, _MAX_WORDINGS + 1))
+        if stacking or len(listed) > _MAX_WORDINGS or not self.context.pools_phrases(self.field):
             raise CannotTakeApartError
-        choices = tuple(tuple(token.text for token in stack) for stack in stacks)
-        return Atom(SynonymPhrase(self.field.name, choices, positions), self.field)
+        return Atom(SynonymPhrase(listed, tuple(token.text for token in tokens)), self.field)
 
 
 class AcrossFields(InField):
@@ -126,7 +142,7 @@ def has_positions(field: Field) -> bool:
 
 def phrase_query(maker: InField, tokens: Sequence[Token]) -> Query:
     if len(tokens) > 1 and any(token.position_length > 1 for token in tokens):
-        raise CannotTakeApartError  # The engine runs a graph as spans, which skip some matches.
+        return maker.graph_phrase(tokens)
     if tokens[0].position == tokens[-1].position:
         return _at_one_position(maker, tokens)
     return maker.phrase(tokens)
@@ -185,8 +201,8 @@ def _segment(maker: InField, tokens: Sequence[Token], phrases: bool) -> Query:
     ends = {token.position + token.position_length for token in tokens}
     if len(ends) == 1 and tokens[0].position == tokens[-1].position:
         return _at_one_position(maker, tokens)
-    if {token.position for token in tokens} - ends != {tokens[0].position}:
-        raise CannotTakeApartError  # A removed stop word left a hole in one of the paths.
+    if _has_holes(tokens, ends):
+        raise CannotTakeApartError
     choices: list[Query] = []
     for path in _paths(tokens, tokens[0].position, max(ends)):
         if len(choices) == _MAX_PATHS:
@@ -196,6 +212,11 @@ def _segment(maker: InField, tokens: Sequence[Token], phrases: bool) -> Query:
         as_terms = boolean_query(maker, words, required=True, graph=False, phrases=False)
         choices.append(phrase_query(maker, words) if as_phrase else as_terms)
     return Bool(choices)
+
+
+def _has_holes(tokens: Sequence[Token], ends: set[int]) -> bool:
+    """Whether a removed stop word left a gap in one of the paths."""
+    return {token.position for token in tokens} - ends != {tokens[0].position}
 
 
 def _paths(tokens: Sequence[Token], start: int, end: int) -> Iterator[list[str]]:
