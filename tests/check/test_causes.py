@@ -4,8 +4,10 @@ from contextlib import contextmanager
 import pytest
 import ranktune
 from postings.indices import TEXT, WORDS, body, generate, users_index, write
+from ranktune.engine.definition import searchable
 from ranktune.engine.statistics.solving import Formula
 from ranktune.errors import InputError
+from ranktune.index.schema import Schema
 from ranktune.scoring.bm25 import BM25
 
 DOCUMENTS = generate(150)
@@ -188,6 +190,17 @@ def test_documents_that_an_alias_hides_explain_the_difference(checked):
         result = check(index=f"{check.name}-a")
     assert result.passed
     assert "filtered_documents" in causes(result)
+
+
+def test_nested_objects_are_neither_hidden_documents_nor_default_fields(checked):
+    nested = body(notes={"type": "nested", "properties": {"text": TEXT}})
+    documents = {i: d | {"notes": [{"text": d.get("text")}]} for i, d in DOCUMENTS.items()}
+    with checked(nested, documents, dict(list(documents.items())[:20])) as check:
+        check.engine.request("PUT", f"/{check.name}/_alias/{check.name}-all")
+        result = check(index=f"{check.name}-all")
+    assert "deleted_documents" in causes(result)
+    assert "filtered_documents" not in causes(result)
+    assert searchable(["text", "notes.text"], Schema.from_body(nested)) == ["text"]
 
 
 def test_the_queries_that_an_upgrade_reorders_are_those_that_the_engines_reorder(

@@ -7,6 +7,7 @@ import numpy as np
 
 from ranktune.api.check.findings import DELETION_CURE, Finding, deletions_text, live_and_deleted
 from ranktune.api.check.reckoning import Effect, Reckoning
+from ranktune.engine.index import EngineIndex, describe
 from ranktune.engine.statistics.candidates import terms_behind
 from ranktune.engine.statistics.counted import CountedSource
 from ranktune.engine.statistics.explanations import Facts
@@ -53,7 +54,7 @@ def other_statistics(reckoning: Reckoning) -> Iterator[Finding]:
         return
     live, deleted = live_and_deleted(source)
     causes = {}
-    if source.index.name not in source.index.bodies and live > len(counts.docs):
+    if _is_filtered(source.index):
         causes["filtered_documents"] = (
             f"Documents that the alias hides count in df, N and avgdl, which changes {effect}."
         )
@@ -68,6 +69,12 @@ def other_statistics(reckoning: Reckoning) -> Iterator[Finding]:
         )
     for cause, message in causes.items():
         yield Finding(cause=cause, message=message, effect=effect.to_dict())
+
+
+def _is_filtered(index: EngineIndex) -> bool:
+    """Counts would not tell: the engine's include nested objects."""
+    described = describe(index.engine, index.name).values()
+    return any("filter" in about.get("aliases", {}).get(index.name, ()) for about in described)
 
 
 def other_tokens(reckoning: Reckoning, query: int, doc: str) -> Finding | None:

@@ -57,7 +57,8 @@ def live_and_deleted(source: "EngineSource") -> tuple[int, int]:
 
 def deletions_text(source: "EngineSource") -> str:
     live, deleted = live_and_deleted(source)
-    counts = f" ({deleted:,}, beside {live:,} live ones)" if deleted else ""
+    # As a share, since the engine counts each nested object as a document.
+    counts = f" ({deleted / (live + deleted):.1%} of the index)" if deleted else ""
     return f"Deleted or overwritten documents{counts} still count in df, N and avgdl"
 
 

@@ -9,7 +9,7 @@ from ranktune.api.session.rankings import build_ranking
 from ranktune.collection.loading import read_corpus
 from ranktune.collection.profile import profile
 from ranktune.collection.types import Corpus
-from ranktune.engine.definition import index_body, search_fields
+from ranktune.engine.definition import index_body, search_fields, searchable
 from ranktune.errors import InputError, suggest
 from ranktune.index.schema import Schema
 from ranktune.options import Options
@@ -85,5 +85,4 @@ def _prose_fields(index: "EngineIndex", schema: Schema) -> list[str]:
         raise InputError(f"The index {index.name} holds no documents. Check --index.")
     documents = index.documents(hit.id for hit in sample)
     rows = [{**fields, "_id": doc} for doc, fields in documents.items()]
-    found = (schema.field(name) for name in profile(read_corpus(rows, "_id")).prose_fields)
-    return [field.name for field in found if field and field.is_text]
+    return searchable(profile(read_corpus(rows, "_id")).prose_fields, schema)
