@@ -63,6 +63,22 @@ def test_a_users_index_needs_no_reindex_unless_that_is_allowed(one_engine, recip
     assert rebuilt.best.engine_score is not None
 
 
+def test_synonyms_in_a_phrase_rule_out_only_what_cannot_be_replayed(one_engine, recipes):
+    analysis = {
+        "filter": {"same": {"type": "synonym_graph", "synonyms": ["ayam, bebek"]}},
+        "analyzer": {"same": {"tokenizer": "standard", "filter": ["lowercase", "same"]}},
+    }
+    text = {"type": "text", "analyzer": "standard", "search_analyzer": "same"}
+    body = {"settings": {"analysis": analysis}, "mappings": {"properties": {"text": text}}}
+    with plain_index(one_engine, body, recipes) as (url, _):
+        options = {"engine": one_engine, "index": url.rpartition("/")[2], "fields": "text"}
+        options |= {"auto": True, "budget": 400, "max_slowdown": 1e6}
+        offered = ranktune.tune(recipes, **options)
+        asked = ranktune.tune(recipes, **options, phrase_boost=1)
+    assert "dfr" in set(offered.trials["model"])
+    assert any(note.startswith("Left out") for note in asked.saved["notes"])
+
+
 def test_a_choice_that_searches_too_slowly_gives_way(one_engine, recipes, monkeypatch):
     timed = []
 

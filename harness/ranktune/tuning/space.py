@@ -37,7 +37,7 @@ class Space:
     seed: int = 0
     notes: tuple[str, ...] = ()
     case: Case | None = None
-    """The baseline's. With it, a sample keeps to about `MOST_CASES` shapes of the query."""
+    """The baseline's. A sample gives its questions at most `MOST_CASES` sets of answers."""
 
     @property
     def names(self) -> tuple[str, ...]:

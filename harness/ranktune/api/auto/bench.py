@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from ranktune.api.auto.workshop import Workshop
 from ranktune.api.session.session import Session
 from ranktune.api.tune.limits import Limits, Standing
+from ranktune.errors import InputError, NotReplayableError
 from ranktune.scoring.ranking import Cost, Knob
 from ranktune.scoring.settings import Settings
 from ranktune.scoring.values import Scalar
-from ranktune.tuning.auto.procedure import Change, Changes
+from ranktune.tuning.auto.procedure import NO_CHANGE, Change, Changes
 from ranktune.tuning.auto.structures import SIGNALS, VIEWS, Survey, structure_of, undone
 from ranktune.tuning.evaluator import table
 from ranktune.tuning.space import COSTS
@@ -35,6 +36,10 @@ class ReplayBench:
         kept = max(_PLANS_KEPT // len(session.collection.queries), 2)
         self.draft = lru_cache(kept)(workshop.draft)
         self.measured: dict[Changes, Measured] = {}
+        self.failed: set[Changes] = set()
+        """Those that cannot be replayed. They have the baseline's figures, and are never chosen."""
+        self.failures: dict[str, Changes] = {}
+        """Each reason, with the first structure that it ruled out."""
         self.required = limits.held_today
         """The pins that a choice has to hold."""
         self.too_slow: list[set[str]] = []
@@ -46,8 +51,9 @@ class ReplayBench:
     def eligible(self, candidates: Sequence[Changes]) -> NDArray[np.bool_]:
         standing = self.standing(candidates)
         quick = [not any(slow <= work_of(each) for slow in self.too_slow) for each in candidates]
+        sound = [each not in self.failed for each in candidates]
         pinned = standing.pinned[self.required].all(axis=0)
-        allowed: NDArray[np.bool_] = standing.guarded & pinned & np.array(quick)
+        allowed: NDArray[np.bool_] = standing.guarded & pinned & np.array(quick) & np.array(sound)
         return allowed
 
     def undone(self, candidate: Changes) -> dict[str, Changes]:
@@ -66,7 +72,14 @@ class ReplayBench:
             if candidate not in self.measured:
                 groups.setdefault(structure_of(candidate, self._survey), []).append(candidate)
         for structure, group in groups.items():
-            self._measure(structure, group)
+            try:
+                self._measure(structure, group)
+            except (InputError, NotReplayableError) as error:
+                if NO_CHANGE not in self.measured:
+                    raise
+                self.failures.setdefault(str(error).rstrip("."), structure)
+                self.failed.update(group)
+                self.measured |= dict.fromkeys(group, self.measured[NO_CHANGE])
         return [self.measured[candidate] for candidate in candidates]
 
     def _measure(self, structure: Changes, group: list[Changes]) -> None:

@@ -12,7 +12,7 @@ from ranktune.api.auto.survey import survey_of
 from ranktune.api.auto.workshop import Workshop
 from ranktune.api.session.session import Session
 from ranktune.api.tune.limits import Limits
-from ranktune.errors import InputError, NotReplayableError
+from ranktune.errors import InputError
 from ranktune.scoring.ranking import Cost
 from ranktune.scoring.values import Scalar
 from ranktune.tuning.auto.pool import candidates_of, shares_of, space_of
@@ -70,7 +70,7 @@ class Search:
     def _measured_pool(self) -> list[Changes]:
         options, work = self._options, _WORK // len(self._session.collection.queries)
         budget = options.budget or min(max(work, _FEWEST_SETTINGS), _MOST_SETTINGS)
-        spaces, failures = {}, dict[str, Changes]()
+        spaces, failures = {}, self.bench.failures
         case = self._session.replayer.case(self._session.baseline)
         for structure in self._feasible()[: max(budget // _FEWEST_A_STRUCTURE, 1)]:
             try:
@@ -86,14 +86,12 @@ class Search:
         with progress.task(f"Trying {sum(shares):,} settings", sum(shares)) as advance:
             for (structure, space), share in zip(spaces.items(), shares, strict=True):
                 group = candidates_of(structure, space, share)
-                try:
-                    with progress.listening(None):
-                        pool |= zip(group, self.bench.measure(group), strict=True)
-                except (InputError, NotReplayableError) as error:
-                    failures.setdefault(str(error).rstrip("."), structure)
+                with progress.listening(None):
+                    pool |= zip(group, self.bench.measure(group), strict=True)
                 advance(share)
         self.notes += [f"Left out {spelled(each)}: {why}." for why, each in failures.items()]
-        return [each for each, measured in pool.items() if is_allowed(measured.cost, options)]
+        allowed = (each for each, measured in pool.items() if is_allowed(measured.cost, options))
+        return [each for each in allowed if each not in self.bench.failed]
 
     def _feasible(self) -> list[Changes]:
         options, knobs = self._options, self._session.ranking.knobs

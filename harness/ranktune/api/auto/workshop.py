@@ -11,9 +11,11 @@ from ranktune.api.session.rankings import build_ranking
 from ranktune.api.session.session import Session
 from ranktune.collection.profile import Profile, profile
 from ranktune.engine.definition import index_body
+from ranktune.errors import NotReplayableError
 from ranktune.index.schema import Schema
 from ranktune.options import Options
 from ranktune.scoring.dsl.default import SHAPING_OPTIONS, default_template
+from ranktune.scoring.dsl.opaque import has_columns
 from ranktune.scoring.ranking import Knob
 from ranktune.scoring.values import Scalar
 from ranktune.tuning.auto.joined import joined_body, joined_template
@@ -61,7 +63,12 @@ class Workshop:
         ranking = build_ranking(options, schema, options.fields, host.engine)
         baseline = baseline_of(ranking.knobs, options.set)
         blueprint = Blueprint(host.index_body, options.fields, ranking, baseline)
-        return replace(host, options=options, blueprint=blueprint)
+        draft = replace(host, options=options, blueprint=blueprint)
+        added = options.phrase_boost is not None and self._session.options.phrase_boost is None
+        if clauses is None and added and not _is_taken_apart(draft):
+            # Synonyms can make the phrase opaque, and it would then hold the similarity.
+            return self.draft(structure, set(SIGNALS) - {"phrase.boost"})
+        return draft
 
     def finished(self, candidate: Changes) -> Session:
         """For deploying: its index and its query hold nothing that the candidate does not use."""
@@ -165,3 +172,11 @@ class Workshop:
             return "model" not in structure and not of_one_field
 
         return {name for name, knob in self._session.ranking.knobs.items() if survives(knob)}
+
+
+def _is_taken_apart(draft: Session) -> bool:
+    try:
+        with progress.listening(None):
+            return not any(map(has_columns, draft.replayer.plans(draft.baseline)))
+    except NotReplayableError:
+        return False

@@ -48,7 +48,7 @@ def choose(session: Session) -> Iterator[Choice]:
         else:
             choice = _swept(session, space, trials, evaluator)
             if session.options.auto:
-                choice.notes.append("--auto needs the exact replay, so only the knobs were swept.")
+                choice.notes.append("--auto needs the plain replay, so only the knobs were swept.")
         if rough:
             choice.notes.insert(0, ROUGH)
         yield with_final_test(choice, session, test) if test else choice
