@@ -13,6 +13,7 @@ from pytest import approx  # noqa: PT013
 from ranktune.index.schema import flatten
 from ranktune.plugins.bm25plus import BM25Plus
 from ranktune.scoring.models import model_defined
+from ranktune.scoring.trial import fault_in
 
 GUIDE = Path(__file__).parents[2] / "docs" / "plugins.md"
 ODD = ("--set", "title.boost=2.7", "--set", "tie_breaker=0.3", "--phrase-boost", "1.3")
@@ -99,3 +100,20 @@ def test_another_packages_similarity_is_checked_swept_and_deployed(
     trial = list(csv.DictReader((tmp_path / "trials.csv").read_text().splitlines()))[-1]
     measured = with_plugin("eval", *flags, "--set", f"slope={trial['slope']}")["metrics"]
     assert float(trial["nDCG@10"]) == approx(measured["nDCG@10"], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "advice"),
+    [
+        ("    @staticmethod\n", "", "@staticmethod"),
+        ("np.log(freq)", "math.log(freq)", "NumPy's functions"),
+        ("return idf, term.total_length", "return term.total_length", "a tuple of numbers"),
+        ('0.05"),)', '0.05"))', "a tuple of at most 3"),
+        ("painless =", "script =", "no `painless`"),
+    ],
+)
+def test_a_slip_in_a_similarity_is_named(right, wrong, advice):
+    listing = re.search(r"```python\n(.*?)```", GUIDE.read_text(), re.S)[1]
+    module = {}
+    exec(listing.replace(right, wrong), module)
+    assert advice in fault_in(module["Pivoted"]())

@@ -15,9 +15,9 @@ from ranktune.scoring.dfr import AFTER_EFFECTS, BASIC_MODELS, DFRH2, NORMALIZATI
 from ranktune.scoring.language_models import Dirichlet, JelinekMercer
 from ranktune.scoring.scripted import ScriptedSimilarity
 from ranktune.scoring.similarity import Similarity
+from ranktune.scoring.trial import fault_in
 
 GROUP = "ranktune.similarities"
-MAX_PARAMETERS = 3
 BUILT_IN: Mapping[str, Similarity] = {
     "bm25": BM25(),
     "dfr": DFRH2(),
@@ -58,14 +58,11 @@ def similarity_named(name: str, others: Iterable[str] = ()) -> Similarity:
         raise InputError(f'There is no model "{name}". {suggest(name, [*model_names(), *others])}')
     plugin = _plugins()[name]
     try:
-        similarity = plugin.load()()
+        similarity: Similarity = plugin.load()()
     except Exception as error:
         raise InputError(f'The model "{name}" ({plugin.value}) does not load: {error}') from error
-    if not isinstance(similarity, Similarity) or len(similarity.parameters) > MAX_PARAMETERS:
-        raise InputError(
-            f'The model "{name}" ({plugin.value}) must be a subclass of ranktune.Similarity '
-            f"with at most {MAX_PARAMETERS} parameters."
-        )
+    if fault := fault_in(similarity):
+        raise InputError(f'The model "{name}" ({plugin.value}) {fault}')
     return similarity
 
 
