@@ -62,7 +62,7 @@ class Workshop:
         options, schema = self._options(host, dict(structure), clauses)
         ranking = build_ranking(options, schema, options.fields, host.engine)
         baseline = baseline_of(ranking.knobs, options.set)
-        blueprint = Blueprint(host.index_body, options.fields, ranking, baseline)
+        blueprint = Blueprint(host.index_body, options.fields, ranking, baseline, schema)
         draft = replace(host, options=options, blueprint=blueprint)
         added = options.phrase_boost is not None and self._session.options.phrase_boost is None
         if clauses is None and added and not _is_taken_apart(draft):

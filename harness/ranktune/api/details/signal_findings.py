@@ -85,7 +85,7 @@ def _with_signal(
 ) -> Hits:
     """On the index as it is: a variant would map the field strictly, and so load it all again."""
     options = replace(session.options, **signal)
-    ranking = build_ranking(options, session.source.schema, session.blueprint.fields)
+    ranking = build_ranking(options, session.blueprint.schema, session.blueprint.fields)
     changed = replace(session, blueprint=replace(session.blueprint, ranking=ranking))
     defaults = {name: knob.baseline for name, knob in ranking.knobs.items()}
     return changed.replay(queries, {**defaults, **setting}, session.measures[0].depth)

@@ -32,13 +32,16 @@ class Blueprint:
     fields: tuple[str, ...]
     ranking: Ranking
     baseline: dict[str, Scalar]
+    schema: Schema
+    """What the ranking was built from. The body may hold more similarities, for the baseline."""
 
 
 def for_corpus(options: Options, corpus: Corpus, engine: "Engine | None") -> Blueprint:
     body, fields = index_body(options, profile(corpus))
-    ranking = build_ranking(options, Schema.from_body(body), fields, engine)
+    schema = Schema.from_body(body)
+    ranking = build_ranking(options, schema, fields, engine)
     baseline = baseline_of(ranking.knobs, options.set)
-    return Blueprint(ranking.configure(body, baseline), fields, ranking, baseline)
+    return Blueprint(ranking.configure(body, baseline), fields, ranking, baseline, schema)
 
 
 def for_index(options: Options, index: "EngineIndex") -> Blueprint:
@@ -48,7 +51,7 @@ def for_index(options: Options, index: "EngineIndex") -> Blueprint:
     prose = [] if names_its_own else _prose_fields(index, schema)
     fields = search_fields(options, [*schema.fields, *schema.aliases], prose, "index")
     ranking = build_ranking(options, schema, fields, index.engine)
-    return Blueprint(body, fields, ranking, baseline_of(ranking.knobs, options.set))
+    return Blueprint(body, fields, ranking, baseline_of(ranking.knobs, options.set), schema)
 
 
 def check_index_options(options: Options) -> None:
