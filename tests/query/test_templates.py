@@ -187,3 +187,12 @@ def test_the_deepest_template_allowed_is_planned(source):
         query = {"bool": {"must": query, "should": {"match_all": {}}}}
     ranking = ranking_of({"query": query})
     assert ranking.plans([Query("1", "red car")], source, Case(baseline(ranking)))
+
+
+def test_an_unfilled_placeholder_points_to_a_near_column_or_an_empty_cell():
+    ranking = ranking_of({"query": {"match": {"title": "{{query}} {{category}}"}}})
+    with pytest.raises(InputError, match='Rename the column "Category"'):
+        ranking.request(Query("1", "x", values={"Category": "a"}), baseline(ranking))
+    ranking.request(Query("1", "x", values={"category": "a"}), baseline(ranking))
+    with pytest.raises(InputError, match="empty cell"):
+        ranking.request(Query("2", "y"), baseline(ranking))

@@ -49,6 +49,11 @@ def test_auto_falls_back_to_the_knobs_and_a_kept_baseline_is_measured_on_the_ind
     assert result.saved["runs"]["best"] == result.saved["runs"]["baseline"]
 
 
+def test_a_baseline_that_the_index_does_not_have_is_pointed_out(users_index):
+    result = ranktune.tune(**users_index[0], set={"k1": 2}, sweep={"title.boost": "1,2"})
+    assert "not your index's" in result.saved["notes"][0]
+
+
 def test_an_interrupted_sweep_resumes_where_it_stopped(users_index, monkeypatch, tmp_path):
     monkeypatch.setenv("RANKTUNE_CACHE", str(tmp_path))
     options = users_index[0] | {"template": ONLY_THE_ENGINE, "budget": 6}

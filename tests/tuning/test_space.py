@@ -114,3 +114,8 @@ def test_the_default_space_keeps_to_few_shapes_of_the_query():
     assert len({(a, *(each == 1 for each in rest)) for a, *rest, _ in rows}) == MOST_CASES
     assert len(set(rows)) == len(rows) > 1000
     assert all(len(set(column)) == 4 for column in zip(*rows, strict=True))
+
+
+def test_a_model_with_no_parameters_says_so():
+    with pytest.raises(InputError, match="no parameters"):
+        space_of([])

@@ -73,6 +73,8 @@ class Space:
 def build_space(knobs: Mapping[str, Knob], baseline: Setting, options: Options) -> Space:
     """Check every name, range and limit, without making the grid."""
     _check_options(knobs, options)
+    if not knobs and not options.auto:
+        raise InputError("There is nothing to tune: this model has no parameters. Use eval.")
     if not options.sweep:
         space = default_space(knobs, baseline, options)
         if not space.axes and not options.auto:

@@ -66,9 +66,10 @@ class Session:
 
     def holds(self, setting: Setting) -> bool:
         """Whether the engine itself can be searched under this setting, if need be on a copy."""
-        return self.index is not None and (self.options.confirm_copy or self._fits(setting))
+        return self.index is not None and (self.options.confirm_copy or self.fits(setting))
 
-    def _fits(self, setting: Setting) -> bool:
+    def fits(self, setting: Setting) -> bool:
+        """False only for a similarity that a user's index does not have."""
         if self.index is None or self.index.owned:
             return True
         today = self.as_deployed
@@ -101,7 +102,7 @@ class Session:
             return self.replay(queries, setting, depth)
         if not self.holds(setting):
             return replay_unheld(self, queries, setting, depth)
-        if not self._fits(setting):
+        if not self.fits(setting):
             return self.on_a_copy(setting).search(queries, setting, depth)
         from ranktune.engine.failures import RejectedQueryError
 

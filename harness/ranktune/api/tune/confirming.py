@@ -11,7 +11,7 @@ from ranktune.collection.types import Hits
 from ranktune.evaluation.placing import place_all
 from ranktune.evaluation.scores import mean_of
 from ranktune.evaluation.summary import Summary, summarise
-from ranktune.evaluation.unjudged import Pair, assess_unjudged
+from ranktune.evaluation.unjudged import Claim, Pair, assess_unjudged
 from ranktune.scoring.values import Setting
 from ranktune.tuning.verdict import Verdict
 
@@ -80,6 +80,7 @@ def rule(before: Side, after: Side, choice: Choice) -> Ruling:
     unjudged = assess_unjudged(
         *(before.hits, after.hits, collection.queries, collection.judgments),
         *(session.measures[0], session.options.seed),
+        claim=Claim(choice.held_out.gain, ruling.verdict == "adopt"),
     )
     if unjudged.could_reverse:
         ruling.verdict, ruling.reason, ruling.to_rate = (

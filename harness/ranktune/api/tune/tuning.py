@@ -73,6 +73,11 @@ def _summary(before: Side, after: Side, choice: Choice, ruling: Ruling) -> dict[
     collection = session.collection
     deployable = (query := ranking.export(after.setting)) is not None
     why = [f"Not by plain replay: {choice.method_reason}."] if choice.method_reason else []
+    if not session.fits(session.baseline):
+        why.append(
+            "The baseline's similarity is not your index's, so deploying changes that too. "
+            "`ranktune apply` prints the plan."
+        )
     thresholds = threshold_notes(collection.judgments, session.measures[:1])
     return {
         "format": FORMAT,

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
@@ -117,10 +118,16 @@ class Template:
         return self._shapes[identity]
 
     def _unfilled(self, names: list[str], query: Query) -> InputError:
-        listed = ", ".join(f'"{name}"' for name in names)
+        listed, name = ", ".join(f'"{name}"' for name in names), names[0]
+        cure = f"Add --set '{name}=VALUE', or a column of that name beside the queries."
+        if name in self.per_query:
+            section = "{{#" + name + "}}...{{/" + name + "}}"
+            cure = f"Fill its empty cell, or put the clause in {section} to make it optional."
+        elif close := get_close_matches(name, query.values, n=1):
+            cure = f'Rename the column "{close[0]}" to "{name}", or add --set \'{name}=VALUE\'.'
         return InputError(
             f'{self.envelope.place}: nothing fills {listed} for the query "{query.text[:60]}". '
-            f"Add --set '{names[0]}=VALUE', or a column of that name beside the queries."
+            + cure
         )
 
 
