@@ -39,11 +39,8 @@ def read_config(path: Path) -> dict[str, Any]:
     """The file's options, with its paths taken from its own folder."""
     import tomllib
 
-    from ranktune.collection.text import read_text
-
-    text = read_text(path)
     try:
-        saved = tomllib.loads(text)
+        saved = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         values = {}
         for key, value in saved.items():
             name = key.replace("-", "_")
@@ -52,7 +49,7 @@ def read_config(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path}: {error}. Write name = 'text', in single quotes if it holds a backslash."
         ) from error
-    except InputError as error:
+    except (OSError, UnicodeError, InputError) as error:
         raise InputError(f"{path}: {error}") from error
     return values
 
