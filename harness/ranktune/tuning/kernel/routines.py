@@ -58,7 +58,7 @@ def leaf_routine(score: Formula) -> Any:
 def branch_routine(combiner: Combiner) -> Any:
     """`children` lists `count` rows, in which NaN stands for a child that did not match.
 
-    `absent` children of `arity` are left out of the list, and the row `gaps` counts the NaNs.
+    The row `gaps` counts the NaNs. Children that match in no lane may be left out of the list.
     """
     fold, finish, start = combiner.fold, combiner.finish, combiner.start
 
