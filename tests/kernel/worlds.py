@@ -62,6 +62,7 @@ class RandomRanking:
         return options[self.random.integers(len(options))]
 
     def _plan(self):
+        self.plain = self.random.random() < 0.4  # A tree of plain BM25 alone has its own bounds.
         root = self._node(int(self.random.integers(4)))
         by_field = SortKey(Order("a"), self._pick(True, False), self._pick(True, False))
         sorts = [(BY_SCORE,)] * 5 + [(by_field,), (by_field, BY_SCORE), (BY_SCORE, by_field)]
@@ -78,10 +79,13 @@ class RandomRanking:
         term = Term("f", str(self.random.integers(12)))
         if depth == 0:
             bm25 = Leaf(
-                term, BM25(self._pick(True, False)), (Parameter("k1"), Parameter("b")), boost
+                term,
+                BM25(not self.plain and self._pick(True, False)),
+                (Parameter("k1"), Parameter("b")),
+                boost,
             )
             others = Leaf(term, Constant(), (), boost), Leaf(Numbers("n"), Column(), (), boost)
-            return self._pick(*[bm25] * 6, *others)
+            return bm25 if self.plain else self._pick(*[bm25] * 6, *others)
 
         def some(*counts):
             return tuple(

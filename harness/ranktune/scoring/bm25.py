@@ -1,7 +1,7 @@
 """The engine's BM25, to the bit."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy import float32
@@ -44,6 +44,9 @@ class BM25(Similarity):
         weight = boost * (one + legacy * k1) * idf
         inverse_norm = one / (k1 * ((one - b) + b * float32(length) / avgdl))
         return weight - weight / (one + float32(freq) * inverse_norm)
+
+    def levelled(self) -> "BM25 | None":
+        return None if self.legacy else replace(self, legacy=True)
 
     def rounding_error(self, prepared: Any, parameters: Any, boost: float) -> float:
         return float(2**-20 * boost * (1 + self.legacy * parameters[0]) * prepared[0])

@@ -64,6 +64,10 @@ class Similarity(ABC):
         float32 wherever the engine does.
         """
 
+    def levelled(self) -> "Similarity | None":
+        """The same formula times (1 + its first parameter), if that moves less along it."""
+        return None
+
     def rounding_error(self, prepared: Any, parameters: Any, boost: float) -> float:
         """For a formula that subtracts: the most that rounding moves a score, up to these values.
 

@@ -30,7 +30,7 @@ from ranktune.tuning.kernel.tiling import Tiles, axes_of, one_tile, tile
 CELLS_AT_ONCE = 1 << 25
 """The most values in a chunk's table, and about the most in its lanes."""
 ROWS_AT_ONCE = 1 << 17
-BYTES_KEPT = 300 << 20
+BYTES_KEPT = 500 << 20
 """Past this, a query's contest is built again whenever it is needed."""
 
 Prepared = Callable[[], Contest | None]

@@ -1,18 +1,17 @@
 """The ranges that some settings span, and which documents can reach the page within them."""
 
 from collections.abc import Mapping
-from itertools import product
 
 import numpy as np
 
 from ranktune.index.postings import Ordinals
-from ranktune.scoring.tree import BY_SCORE, Leaf
-from ranktune.scoring.values import Value, resolve
+from ranktune.scoring.tree import BY_SCORE
 from ranktune.tuning.kernel.candidates import Candidates, find_candidates, tie_order
 from ranktune.tuning.kernel.dominance import undominated
 from ranktune.tuning.kernel.essential import spare_leaves
 from ranktune.tuning.kernel.lanes import bounding_lanes
-from ranktune.tuning.kernel.program import PREPARED, Catalogue, Program
+from ranktune.tuning.kernel.leaf_ranges import LeafRanges
+from ranktune.tuning.kernel.program import Catalogue, Program
 from ranktune.tuning.kernel.screen import screen
 from ranktune.tuning.kernel.tiling import axes_of, one_tile
 
@@ -28,10 +27,9 @@ class Box:
     def __init__(self, catalogue: Catalogue, ranges: Ranges) -> None:
         self.ranges = ranges
         self._evidence = catalogue.evidence
-        self._corners = {name: np.array(pair) for name, pair in ranges.items()}
-        self._lanes = bounding_lanes(catalogue, one_tile(axes_of(self._corners), 2))
-        self._ends: dict[Value, tuple[float, float]] = {}
-        self._ceilings: dict[Leaf, float] = {}
+        corners = {name: np.array(pair) for name, pair in ranges.items()}
+        self._lanes = bounding_lanes(catalogue, one_tile(axes_of(corners), 2))
+        self._leaves = LeafRanges(catalogue.evidence, corners)
 
     def holds(self, ranges: Ranges) -> bool:
         pairs = ((self.ranges[name], inner) for name, inner in ranges.items())
@@ -54,7 +52,7 @@ class Box:
         matches = screen(program.tables, self._lanes, docs, floor)
         if not program.bounded:
             matches.low[:], matches.high[:] = 0.0, 1.0
-        least = 0.0 if plan.min_score is None else self._most(plan.min_score)
+        least = 0.0 if plan.min_score is None else self._leaves.greatest(plan.min_score)
         found = find_candidates(plan, self._evidence, matches, depth, least)
         if floor > -np.inf:
             found = found._replace(hits=depth)
@@ -82,10 +80,10 @@ class Box:
         floor = np.partition(low, -depth)[-depth]
         if wanted is not None:
             floor = max(floor, low[np.isin(docs, wanted) & (high >= floor)].min(initial=np.inf))
-        ceilings = {
-            leaf: self._ceiling(leaf) for leaf in reversed(rarest_first) if len(lists[leaf])
-        }
-        spare = spare_leaves(program.plan.root, ceilings, floor, self._most)
+        levelled = program.level_slot >= 0
+        present = [leaf for leaf in reversed(rarest_first) if len(lists[leaf])]
+        ceilings = {leaf: self._leaves.ceiling(leaf, levelled) for leaf in present}
+        spare = spare_leaves(program.plan.root, ceilings, floor, self._leaves.greatest)
         return floor, self._union([docs for leaf, docs in lists.items() if leaf not in spare])
 
     def _union(self, lists: list[Ordinals]) -> Ordinals:
@@ -99,37 +97,8 @@ class Box:
         return np.flatnonzero(present).astype(np.int32)
 
     def _with_errors(self, program: Program) -> Program:
-        prepared = program.tables.prepared.copy()
-        for node, leaf in program.leaves:
-            parameters, boost = list(map(self._most, leaf.parameters)), self._most(leaf.boost)
-            for shard, numbers in enumerate(prepared[node].tolist()):
-                error = leaf.similarity.rounding_error(numbers, parameters, boost)
-                prepared[node, shard, PREPARED] = error
-        return program._replace(tables=program.tables._replace(prepared=prepared))
-
-    def _ceiling(self, leaf: Leaf) -> float:
-        if leaf not in self._ceilings:
-            postings, similarity = self._evidence[leaf.key], leaf.similarity
-            corners = np.array(list(product(*map(self._range, leaf.parameters))), dtype=np.float32)
-            highs, boost = list(map(self._most, leaf.parameters)), self._most(leaf.boost)
-            edges = postings.docs.searchsorted(self._evidence.source.shard_starts)
-            tops = []
-            for shard in np.flatnonzero(np.diff(edges)).tolist():
-                prepared = tuple(map(np.float64, similarity.prepare(postings.of_shard(shard))))
-                with np.errstate(all="ignore"):
-                    scores = similarity.score(
-                        *(prepared, tuple(corners.T[:, :, None]), np.float32(boost)),
-                        *(postings.freq, postings.length),
-                    )
-                tops.append(np.max(scores) + similarity.rounding_error(prepared, highs, boost))
-            self._ceilings[leaf] = float(np.nan_to_num(np.max([0.0, *tops]), nan=np.inf))
-        return self._ceilings[leaf]
-
-    def _range(self, value: Value) -> tuple[float, float]:
-        if value not in self._ends:
-            low, high = np.broadcast_to(resolve(value, self._corners), 2).tolist()
-            self._ends[value] = low, high
-        return self._ends[value]
-
-    def _most(self, value: Value) -> float:
-        return self._range(value)[1]
+        bounding, levelled = np.zeros_like(program.tables.prepared), program.level_slot >= 0
+        if program.leaves:
+            nodes, leaves = zip(*program.leaves, strict=True)
+            bounding[list(nodes)] = [self._leaves.numbers(leaf, levelled) for leaf in leaves]
+        return program._replace(tables=program.tables._replace(bounding=bounding))

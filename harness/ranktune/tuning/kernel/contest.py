@@ -42,6 +42,7 @@ class Rules(NamedTuple):
     window: int
     """Of a rescore; -1 without one."""
     min_score_slot: int
+    level_slot: int
 
 
 class Contest(NamedTuple):
@@ -97,5 +98,6 @@ def build_contest(
         collapses=plan.collapse is not None,
         window=plan.rescore.window if plan.rescore else -1,
         min_score_slot=program.min_score_slot,
+        level_slot=program.level_slot,
     )
     return Contest(program, tape, contenders, rules)

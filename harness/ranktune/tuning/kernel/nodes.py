@@ -56,9 +56,8 @@ def score_leaf(
     """One (node, shard, kind) across lanes. Bounds are the extremes over the corners."""
     node, shard, kind = posting
     leaf = tables.nodes[node]
-    prepared = address_of(tables.prepared) + 8 * (PREPARED + 1) * (
-        node * tables.prepared.shape[1] + shard
-    )
+    table = tables.bounding if lanes.bounding else tables.prepared
+    prepared = address_of(table) + 8 * (PREPARED + 1) * (node * tables.prepared.shape[1] + shard)
     moving = 0
     if lanes.bounding:
         moving = lanes.varies[leaf.first] + 2 * lanes.varies[leaf.second]

@@ -1,11 +1,15 @@
 """A plan flattened into tables that compiled code can walk."""
 
+from functools import cache
+from itertools import pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ranktune.index.postings import Ordinals, Postings
 from ranktune.scoring.evidence import Evidence
+from ranktune.scoring.similarity import Similarity
 from ranktune.scoring.tree import Branch, Leaf, Node, Plan
 from ranktune.scoring.values import Value, names_in
 from ranktune.tuning.kernel.routines import branch_routine, leaf_routine
@@ -15,7 +19,7 @@ Item = TypeVar("Item")
 EVERY_NAME = 0
 """The scope of whole settings."""
 PREPARED = 4
-"""A leaf's prepared numbers. Its rounding error follows them."""
+"""A leaf's prepared numbers. For bounds, its rounding error follows them."""
 
 
 class Row(NamedTuple):
@@ -59,6 +63,8 @@ class Tables(NamedTuple):
     """The same for each of the plan's trees, linked to whole settings."""
     prepared: NDArray[np.float64]
     """By node and shard."""
+    bounding: NDArray[np.float64]
+    """The same for bounds, with the rounding error, once a `Box` has filled it in."""
     shard_starts: NDArray[np.int32]
 
 
@@ -69,6 +75,11 @@ class Program(NamedTuple):
     bounded: bool
     """Whether the first tree's scores have bounds."""
     min_score_slot: int
+    level_slot: int
+    """Unless -1, bounds are on scores times (1 + this value), which changes no order.
+
+    Plain BM25 falls steeply with k1 for every document alike, and that would loosen its bounds.
+    """
 
 
 class Numbering(dict[Item, int], Generic[Item]):
@@ -113,14 +124,21 @@ class Catalogue:
             freq=_address(postings.freq, np.float64),
             length=_address(postings.length, np.float64),
         )
-        edges = postings.docs.searchsorted(self.evidence.source.shard_starts).tolist()
-        prepared = []
-        for shard in range(len(edges) - 1):
-            matches = edges[shard] < edges[shard + 1]
-            numbers = leaf.similarity.prepare(postings.of_shard(shard)) if matches else ()
-            prepared.append((*numbers, *[0.0] * (PREPARED + 1 - len(numbers))))
+        prepared = prepared_numbers(leaf.similarity, postings, self.evidence.source.shard_starts)
         self._leaves[leaf] = row, names, prepared
         return row, names, prepared
+
+
+def prepared_numbers(
+    similarity: Similarity, postings: Postings, shard_starts: Ordinals
+) -> list[tuple[float, ...]]:
+    """By shard, padded. A shard with no posting may have no statistics to prepare."""
+    edges = postings.docs.searchsorted(shard_starts).tolist()
+    by_shard = (
+        similarity.prepare(postings.of_shard(shard)) if start < stop else ()
+        for shard, (start, stop) in enumerate(pairwise(edges))
+    )
+    return [(*numbers, *[0.0] * (PREPARED - len(numbers))) for numbers in by_shard]
 
 
 def _address(array: NDArray[Any], *dtypes: type) -> int:
@@ -175,16 +193,32 @@ def flatten(plan: Plan, catalogue: Catalogue) -> Program:
     shard_starts = np.ascontiguousarray(catalogue.evidence.source.shard_starts, dtype=np.int32)
     numbers = np.zeros((len(rows), len(shard_starts) - 1, PREPARED + 1))
     if leaves:
-        numbers[[index for index, _ in leaves]] = prepared
+        numbers[[index for index, _ in leaves], :, :PREPARED] = prepared
     tables = Tables(
         nodes=np.array(rows, dtype=ROW),
         edges=np.array(edges, dtype=np.int64).reshape(-1, 2),
         roots=np.array(roots, dtype=np.int64),
         prepared=numbers,
+        bounding=numbers,
         shard_starts=shard_starts.copy(),
     )
     slot = -1 if plan.min_score is None else catalogue.slots[EVERY_NAME, plan.min_score]
-    return Program(plan, tables, leaves, _is_bounded(plan.root), slot)
+    level = _level(plan.root) if plan.min_score is None else None
+    level_slot = -1 if level is None else catalogue.slots[EVERY_NAME, level]
+    return Program(plan, tables, leaves, _is_bounded(plan.root), slot, level_slot)
+
+
+def _level(node: Node) -> Value | None:
+    """The first parameter of all the leaves, if the whole tree grows in proportion to them."""
+    if isinstance(node, Leaf):
+        return node.parameters[0] if _levelled(node.similarity) else None
+    levels = set(map(_level, node.must + node.should))
+    return levels.pop() if node.combiner.subadditive and len(levels) == 1 else None
+
+
+@cache
+def _levelled(similarity: Similarity) -> bool:
+    return similarity.levelled() is not None
 
 
 def _is_bounded(node: Node) -> bool:

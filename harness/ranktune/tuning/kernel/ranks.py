@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from ranktune.tuning.kernel.bounds import Bounds, as_bound
 from ranktune.tuning.kernel.contest import Contenders, Rules
-from ranktune.tuning.kernel.lanes import Lanes
+from ranktune.tuning.kernel.lanes import OWN, Lanes
 from ranktune.tuning.kernel.machine import Machine, aligned, forget, run
 from ranktune.tuning.kernel.native import address_of, doubles, entry, inner, singles
+from ranktune.tuning.kernel.nodes import SLACK, slot_address
 from ranktune.tuning.kernel.program import EVERY_NAME
 from ranktune.tuning.kernel.tally import count_above, row_address, worth
 
@@ -79,7 +80,7 @@ def _race(sweep: Sweep, space: _Space, tile: int, count: int) -> None:
     floor, met, review = -np.inf, 0, 0
     for rival in range(len(contenders.place)):
         if met >= review:
-            floor = max(bounds.floor[tile], _narrow(sweep, space, count, lanes))
+            floor = max(bounds.floor[tile], _narrow(sweep, space, tile, count, lanes))
             review = max(depth + 2, 2 * met)
         low, high, mark = bounds.low[tile, rival], bounds.high[tile, rival], contenders.mark[rival]
         if high < floor:
@@ -118,9 +119,11 @@ def _race(sweep: Sweep, space: _Space, tile: int, count: int) -> None:
 
 
 @inner
-def _narrow(sweep: Sweep, space: _Space, count: int, lanes: int) -> float:
+def _narrow(sweep: Sweep, space: _Space, tile: int, count: int, lanes: int) -> float:
     """A runner no longer cares about the lanes in which it is already off the page."""
     depth, lowest = np.float32(len(sweep.rules.discount) - 1), np.inf
+    slot, start = sweep.rules.level_slot, sweep.lanes.starts[EVERY_NAME, tile]
+    level, one = singles(slot_address(sweep.lanes, OWN, max(slot, 0), start)), np.float32(1)
     for i in range(count):
         runner = space.runners[i]
         if runner.above >= depth:
@@ -129,9 +132,11 @@ def _narrow(sweep: Sweep, space: _Space, count: int, lanes: int) -> float:
             least, room = np.float32(np.inf), depth - runner.above
             for lane in range(lanes):
                 if space.above[i, lane] < room:
-                    least = min(least, space.scores[i, lane])
-            offset = sweep.contenders.offset[runner.doc]
-            runner.low = np.inf if least == np.inf else as_bound(float(least), offset, sweep.rules)
+                    scale = one if slot < 0 else one + level[lane]
+                    least = min(least, space.scores[i, lane] * scale)
+            offset, score = sweep.contenders.offset[runner.doc], float(least)
+            score -= abs(score) * SLACK
+            runner.low = np.inf if least == np.inf else as_bound(score, offset, sweep.rules)
         lowest = min(lowest, runner.low)
     return lowest
 
