@@ -8,16 +8,20 @@ import numpy as np
 
 from ranktune.collection.types import Hit, Hits, Query
 from ranktune.errors import InputError, NotReplayableError
+from ranktune.evaluation.scores import score_hits
 from ranktune.scoring.dsl.opaque import is_approximate
 from ranktune.scoring.settings import Settings
 from ranktune.scoring.values import Setting
+from ranktune.tuning.evaluator import table
 
 if TYPE_CHECKING:
     from ranktune.api.session.session import Session
 
 _OTHER_SETTINGS = 2
 _QUERIES_FOR_OTHERS = 40
+_QUERIES_HIT_BY_HIT = 300
 _PAST_THE_CUT_OFF = 10
+_MEASURE_TOLERANCE = 1e-6
 _COLUMN_TOLERANCE = 1e-5
 
 
@@ -41,9 +45,26 @@ def prove(session: "Session", settings: Settings) -> None:
     """Raises `NotReplayableError`, with the first hit that differs."""
     deployed, depth = session.as_deployed, page_depth(session)
     for where, queries, setting, hits in engine_answers(session, settings):
+        queries = queries[:: -(-len(queries) // _QUERIES_HIT_BY_HIT)]
+        hits = {query.id: hits[query.id] for query in queries}
         replayed = deployed.replayer.hits(setting, depth, queries)
         approximate = any(map(is_approximate, deployed.replayer.plans(setting, queries)))
         compare_hits(hits, replayed, where, approximate)
+
+
+def prove_measures(session: "Session") -> None:
+    """The sweep's own value for every query at the baseline, against that of the engine's hits."""
+    deployed, measure = session.as_deployed, session.measures[0]
+    queries, baseline = deployed.collection.queries, deployed.baseline
+    swept = table(deployed.replayer, Settings.of([baseline]), measure)[:, 0]
+    if any(map(is_approximate, deployed.replayer.plans(baseline))):
+        return  # Hits that all but tie may change places, and the engine rescores the finalists.
+    real = score_hits(deployed.baseline_hits, queries, deployed.collection.judgments, measure)
+    for at in np.flatnonzero(np.abs(swept - real) > _MEASURE_TOLERANCE)[:1]:
+        raise NotReplayableError(
+            f"the replay differs from the engine at the baseline: query {queries[at].id} has "
+            f"{measure.name} {real[at]:.6f} on the engine and {swept[at]:.6f} in the replay"
+        )
 
 
 def engine_answers(session: "Session", settings: Settings) -> list[Answer]:

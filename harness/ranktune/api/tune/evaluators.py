@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from ranktune import progress
-from ranktune.api.session.proof import prove
+from ranktune.api.session.proof import prove, prove_measures
 from ranktune.api.session.session import Session
 from ranktune.errors import InputError, NotReplayableError, PostingsUnavailableError
 from ranktune.scoring.dsl.opaque import is_approximate
@@ -30,6 +30,9 @@ def evaluator_for(session: Session, settings: Settings) -> Evaluator:
         with progress.stage("statistics"):
             session.replayer.expect(settings)
             table(session.replayer, Settings.of([session.baseline]), session.measures[0])
+        if session.index is not None:
+            with progress.stage("proof"):
+                prove_measures(session)
         return session.replayer
     except PostingsUnavailableError as error:
         from ranktune.api.tune.pooled import PooledEvaluator

@@ -19,7 +19,7 @@ Ranges = Mapping[str, tuple[float, float]]
 
 MANY_POSTINGS = 60_000
 """Below this it is quicker to screen every document than to work out which to leave."""
-SAMPLE = 3_000
+SAMPLE = 1_000
 MANY_CANDIDATES = 1_500
 
 

@@ -37,11 +37,15 @@ class LeafRanges:
         corners = np.array(list(product(*map(self._ends, leaf.parameters))), dtype=np.float32)
         by_shard = np.array(self.numbers(leaf, levelled))
         edges = postings.docs.searchsorted(self._evidence.source.shard_starts)
-        tops = [0.0]
+        freq, length, tops = postings.freq, postings.length, [0.0]
+        if leaf.similarity.orderly:
+            # Kinds usually ascend, so this leaves the shortest of each frequency.
+            outdone = np.append(False, (freq[1:] <= freq[:-1]) & (length[1:] >= length[:-1]))
+            freq, length = freq[~outdone], length[~outdone]
         for numbers in by_shard[np.diff(edges) > 0]:
             with np.errstate(all="ignore"):
                 scores = leaf.similarity.score(
-                    numbers, tuple(corners.T[:, :, None]), boost, postings.freq, postings.length
+                    numbers, tuple(corners.T[:, :, None]), boost, freq, length
                 )
             tops.append(np.max(scores) + numbers[PREPARED])
         return float(np.nan_to_num(np.max(tops), nan=np.inf))
