@@ -152,6 +152,7 @@ def measure(engine, name, queries, folder):
     trial = engine_trial_seconds(index, queries)
     yield "One warm trial of the engine loop", f"{trial:.2f} s"
 
+    tune(options, folder / "first")  # Compiles the kernel and the scripts, as the loop is warm too.
     result, trials, seconds, memory = tune(options, folder / "exact")
     yield f"Tune of {len(trials):,} settings by {result['method']}", f"{seconds:.1f} s"
     yield "In trials of the engine loop", f"{seconds / trial:.1f}"

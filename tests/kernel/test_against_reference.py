@@ -24,6 +24,7 @@ def test_the_kernel_equals_the_reference_scorer(seed, monkeypatch):
         monkeypatch.setattr(box, "MANY_POSTINGS", 0)
         monkeypatch.setattr(box, "MANY_CANDIDATES", 0)
         monkeypatch.setattr(box, "SAMPLE", 200)
+        monkeypatch.setattr(box, "FAVOURITES", 5)
         monkeypatch.setattr(batch, "BYTES_KEPT", 20_000)
     index = RandomIndex(random)
     evidence, ranking = Evidence(index), RandomRanking(random, QUERIES)

@@ -1,9 +1,8 @@
 """Searches whose Painless aggregation packs every match into a few bytes, with no fetch phase."""
 
-from base64 import b64decode
-
 import numpy as np
 from numpy.typing import NDArray
+from pybase64 import b64decode
 
 from ranktune.engine.bodies import Json
 
@@ -89,4 +88,6 @@ def _search(query: Json, each_match: str) -> Json:
 
 def _words(answer: Json) -> NDArray[np.int64]:
     parts = answer.get("aggregations", {}).get("packed", {}).get("value") or []
-    return np.frombuffer(b"".join(b64decode(part) for part in parts if part), dtype="<i8")
+    return np.frombuffer(
+        b"".join(b64decode(part, validate=True) for part in parts if part), dtype="<i8"
+    )

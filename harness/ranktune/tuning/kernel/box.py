@@ -20,6 +20,7 @@ Ranges = Mapping[str, tuple[float, float]]
 MANY_POSTINGS = 60_000
 """Below this it is quicker to screen every document than to work out which to leave."""
 SAMPLE = 1_000
+FAVOURITES = 300
 MANY_CANDIDATES = 1_500
 
 
@@ -62,6 +63,9 @@ class Box:
         if len(found.docs) > MANY_CANDIDATES * depth / 10 and program.bounded and not plan.reorders:
             tie = tie_order(plan, self._evidence, found.docs)
             found = found.take(np.flatnonzero(undominated(program.tables, found, tie, depth)))
+        if floor > -np.inf and len(found.docs) > FAVOURITES:
+            best = np.argpartition(found.low + found.high, -FAVOURITES)[-FAVOURITES:]
+            program.favourites[:] = [found.docs[best]]
         return program, found
 
     def _worth_screening(
@@ -70,7 +74,8 @@ class Box:
         """A score that a document has to reach, from a sample, and the documents that might."""
         lists = {leaf: self._evidence[leaf.key].docs for _, leaf in program.leaves}
         rarest_first = sorted(lists, key=lambda leaf: len(lists[leaf]))
-        sample, room = [] if wanted is None else [wanted[wanted >= 0]], SAMPLE + depth
+        sample, room = list(program.favourites), SAMPLE + depth
+        sample += [] if wanted is None else [wanted[wanted >= 0]]
         for leaf in rarest_first:
             sample.append(lists[leaf][: max(room // 2, 0)])
             room -= len(sample[-1])

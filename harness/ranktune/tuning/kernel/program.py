@@ -72,6 +72,8 @@ class Program(NamedTuple):
     plan: Plan
     tables: Tables
     leaves: list[tuple[int, Leaf]]
+    favourites: list[Ordinals]
+    """Documents that did well under other settings, and so will set a high bar under the next."""
     bounded: bool
     """Whether the first tree's scores have bounds."""
     min_score_slot: int
@@ -205,7 +207,7 @@ def flatten(plan: Plan, catalogue: Catalogue) -> Program:
     slot = -1 if plan.min_score is None else catalogue.slots[EVERY_NAME, plan.min_score]
     level = _level(plan.root) if plan.min_score is None else None
     level_slot = -1 if level is None else catalogue.slots[EVERY_NAME, level]
-    return Program(plan, tables, leaves, _is_bounded(plan.root), slot, level_slot)
+    return Program(plan, tables, leaves, [], _is_bounded(plan.root), slot, level_slot)
 
 
 def _level(node: Node) -> Value | None:
