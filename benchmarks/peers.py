@@ -18,6 +18,7 @@ import pandas as pd
 import ranktune
 import Stemmer
 from ranktune.collection.loading import load_collection
+from ranktune.collection.types import Collection
 from ranktune.options import Options
 from sweep import COLLECTIONS
 
@@ -65,32 +66,40 @@ def seconds_a_setting(trial: Trial) -> float:
     return statistics.median(seconds[-20:])
 
 
+def texts_of(collection: Collection) -> dict[str, str]:
+    return {doc.id: f"{doc.fields['title']} {doc.fields['text']}" for doc in collection.corpus}
+
+
+def with_ranktune(name: str, collection: Collection) -> tuple[int, float]:
+    corpus = pd.DataFrame(texts_of(collection).items(), columns=["id", "text"])
+    files = {"queries": COLLECTIONS / name / "queries.jsonl"}
+    files["qrels"] = COLLECTIONS / name / "qrels" / "test.tsv"
+    options = {"engine": "embedded", "analyzer": "english", "fields": "text", "sweep": GRID}
+    runs = [ranktune.tune(corpus=corpus, **files, **options) for _ in range(5)]
+    stages = (run.saved["seconds"] for run in runs)
+    seconds = statistics.median(spent["statistics"] + spent["sweep"] for spent in stages)
+    return runs[0].settings_tried, seconds
+
+
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    print(
-        "| Collection | ranktune | bm25s | Pyserini | Times the faster peer |\n" + "|---" * 5 + "|"
-    )
-    for name in ("cranfield", "cisi", "scifact"):
-        collection = load_collection(Options(collection=COLLECTIONS / name))
-        texts = {doc.id: f"{doc.fields['title']} {doc.fields['text']}" for doc in collection.corpus}
-        queries = [query.text for query in collection.queries]
+    names = ("cranfield", "cisi", "scifact")
+    collections = {name: load_collection(Options(collection=COLLECTIONS / name)) for name in names}
+    # First, because the peers leave a JVM and pools of threads running in this process.
+    ours = {name: with_ranktune(name, collection) for name, collection in collections.items()}
+    print("| Collection | ranktune | bm25s | Pyserini | Times the faster peer |")
+    print("|---" * 5 + "|")
+    for name, collection in collections.items():
+        texts, queries = texts_of(collection), [query.text for query in collection.queries]
         peers = [seconds_a_setting(with_bm25s(texts, queries))]
         if find_spec("pyserini"):
             with tempfile.TemporaryDirectory() as folder:
                 peers.append(seconds_a_setting(with_pyserini(texts, queries, folder)))
-
-        corpus = pd.DataFrame({"id": list(texts), "text": list(texts.values())})
-        files = {"queries": COLLECTIONS / name / "queries.jsonl"}
-        files["qrels"] = COLLECTIONS / name / "qrels" / "test.tsv"
-        options = {"engine": "embedded", "analyzer": "english", "fields": "text", "sweep": GRID}
-        runs = [ranktune.tune(corpus=corpus, **files, **options) for _ in range(3)]
-        stages = (run.saved["seconds"] for run in runs)
-        ours = statistics.median(spent["statistics"] + spent["sweep"] for spent in stages)
-        tried = runs[0].settings_tried
-        shown = [f"{seconds * 1000:.0f} ms a setting" for seconds in peers] + ["not installed"]
+        tried, seconds = ours[name]
+        shown = [f"{peer * 1000:.0f} ms a setting" for peer in peers] + ["not installed"]
         print(
-            f"| {name} | {tried:,} settings in {ours:.2f} s | {shown[0]} | {shown[1]} | "
-            f"{min(peers) * tried / ours:,.0f} |",
+            f"| {name} | {tried:,} settings in {seconds:.2f} s | {shown[0]} | {shown[1]} | "
+            f"{min(peers) * tried / seconds:,.0f} |",
             flush=True,
         )
 

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from importlib import import_module
@@ -59,6 +60,8 @@ def main() -> None:
     # A fifth of a short command would go on the collector walking modules, and again at exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Nothing here multiplies large matrices, so a pool of BLAS threads would only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A cancelled CI job or a closed terminal has to clean up just as Ctrl-C does.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
