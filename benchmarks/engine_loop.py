@@ -23,11 +23,13 @@ def running(url: str | None) -> Iterator[str]:
         yield engine.url
 
 
-def seconds_a_trial(session: Session, trials: int = TRIALS) -> float:
+def seconds_a_trial(
+    session: Session, trials: int = TRIALS, warm_up: float = WARM_UP_SECONDS
+) -> float:
     """The median of warm trials. Building requests and measuring the hits are not counted."""
     settings = build_space(session.ranking.knobs, session.baseline, session.options).settings()
     rows = (settings.row(number * 7919 % len(settings)) for number in range(10**9))
-    warm_at = time.perf_counter() + WARM_UP_SECONDS
+    warm_at = time.perf_counter() + warm_up
     while time.perf_counter() < warm_at:
         _trial(session, next(rows))
     return statistics.median(_trial(session, next(rows)) for _ in range(trials))

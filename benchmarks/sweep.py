@@ -54,7 +54,8 @@ def prepared(name: str, url: str) -> tuple[dict[str, str], float]:
     options |= {"analyzer": "english", "fields": "title,text"}
     tune(options, FOUR)  # Compiles the kernel, if this is its first run.
     with open_session(build_options(options | {"sweep": GRID})) as session:
-        return options, seconds_a_trial(session)
+        # A new JVM takes half a minute to reach its speed.
+        return options, seconds_a_trial(session, warm_up=30)
 
 
 def main() -> None:
