@@ -56,6 +56,10 @@ class ReplayEvaluator:
         """Prepare for these too whenever preparing, which spares a second pass over postings."""
         self._expected = settings
 
+    def prepare(self, setting: Setting, measure: Measure) -> None:
+        """All but the sweep itself. Raises `NotReplayableError` where a sweep would."""
+        self._contests(self._lowered_for(setting), Settings.of([setting]), measure)
+
     def chunks(self, settings: Settings, measure: Measure) -> Iterator[Chunk]:
         for lowered, rows in self._cases(settings):
             part = settings if len(rows) == len(settings) else settings.take(rows)

@@ -10,7 +10,7 @@ from ranktune.api.session.session import Session
 from ranktune.errors import InputError, NotReplayableError, PostingsUnavailableError
 from ranktune.scoring.dsl.opaque import is_approximate
 from ranktune.scoring.settings import Case, Settings
-from ranktune.tuning.evaluator import Evaluator, table
+from ranktune.tuning.evaluator import Evaluator
 
 ROUGH = (
     "The replay of this query is approximate: its scores can differ from the engine's in their "
@@ -29,7 +29,7 @@ def evaluator_for(session: Session, settings: Settings) -> Evaluator:
                 prove(session, settings)
         with progress.stage("statistics"):
             session.replayer.expect(settings)
-            table(session.replayer, Settings.of([session.baseline]), session.measures[0])
+            session.replayer.prepare(session.baseline, session.measures[0])
         if session.index is not None:
             with progress.stage("proof"):
                 prove_measures(session)
