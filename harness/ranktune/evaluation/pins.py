@@ -1,6 +1,5 @@
 """Pinned expectations: this document is among the first few hits of this query."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from ranktune.collection.types import Hits, Query
@@ -26,7 +25,3 @@ class Pins(NamedTuple):
     pins: list[Pin]
     queries: list[Query]
     """The queries that they name, which need not be judged."""
-
-
-def broken_pins(pins: Iterable[Pin], hits: Hits) -> list[Pin]:
-    return [pin for pin in pins if not pin.holds(hits)]
