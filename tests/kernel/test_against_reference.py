@@ -8,7 +8,7 @@ from ranktune.evaluation.scores import score_hits
 from ranktune.scoring.evidence import Evidence
 from ranktune.scoring.ordering import name_hits, rank
 from ranktune.tuning.evaluator import table
-from ranktune.tuning.kernel import batch, box, tiling
+from ranktune.tuning.kernel import batch, block, box, screen, tiling
 from ranktune.tuning.replay import ReplayEvaluator
 
 MEASURES = ["nDCG@10", "nDCG@3", "AP", "RR@10", "P(rel=2)@5", "R@100", "ERR@10", "Bpref", "Rprec"]
@@ -21,10 +21,9 @@ def test_the_kernel_equals_the_reference_scorer(seed, monkeypatch):
     monkeypatch.setattr(tiling, "TILE", int(random.choice([4, 40, 320])))
     monkeypatch.setattr(batch, "ROWS_AT_ONCE", int(random.choice([500, 50_000])))
     if seed % 2:  # What otherwise only a large index brings into play.
-        monkeypatch.setattr(box, "MANY_POSTINGS", 0)
+        monkeypatch.setattr(screen, "FIRST_SPAN", int(random.choice([1, 40])))
         monkeypatch.setattr(box, "MANY_CANDIDATES", 0)
-        monkeypatch.setattr(box, "SAMPLE", 200)
-        monkeypatch.setattr(box, "FAVOURITES", 5)
+        monkeypatch.setattr(block, "KINDS_KEPT", 16)
         monkeypatch.setattr(batch, "BYTES_KEPT", 20_000)
     index = RandomIndex(random)
     evidence, ranking = Evidence(index), RandomRanking(random, QUERIES)

@@ -16,12 +16,13 @@ from ranktune.scoring.tree import Plan
 from ranktune.scoring.values import Setting, names_in
 from ranktune.tuning.evaluator import Chunk
 from ranktune.tuning.kernel.bounds import bound_tiles
-from ranktune.tuning.kernel.box import Box, Ranges
+from ranktune.tuning.kernel.box import Box
 from ranktune.tuning.kernel.contest import Contest, build_contest
 from ranktune.tuning.kernel.lanes import bounding_lanes, exact_lanes
 from ranktune.tuning.kernel.machine import build_machine, score_all
 from ranktune.tuning.kernel.program import Catalogue, flatten
 from ranktune.tuning.kernel.ranks import Sweep, measure_tiles
+from ranktune.tuning.kernel.regions import Ranges
 from ranktune.tuning.kernel.reorder import measure_reordered_tiles
 from ranktune.tuning.kernel.tape import trace
 from ranktune.tuning.kernel.threads import in_parallel

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ranktune.tuning.kernel.contest import Contenders, Rules
+from ranktune.tuning.kernel.floors import replace_least
 from ranktune.tuning.kernel.lanes import Lanes
 from ranktune.tuning.kernel.machine import Machine, forget, run
 from ranktune.tuning.kernel.native import doubles, entry, inner
@@ -58,18 +59,5 @@ def _bound_tiles(
                 heap[i] = -np.inf
             for doc in range(len(contenders.place)):
                 if bounds.low[tile, doc] > heap[0] and contenders.party[doc] == party:
-                    _replace_least(heap, bounds.low[tile, doc])
+                    replace_least(heap, bounds.low[tile, doc])
             bounds.floor[tile] = min(bounds.floor[tile], heap[0])
-
-
-@inner
-def _replace_least(heap: NDArray[np.float64], value: float) -> None:
-    at = 0
-    while 2 * at + 1 < len(heap):
-        child = 2 * at + 1
-        child += child + 1 < len(heap) and heap[child + 1] < heap[child]
-        if heap[child] >= value:
-            break
-        heap[at] = heap[child]
-        at = child
-    heap[at] = value

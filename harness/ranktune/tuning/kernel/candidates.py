@@ -56,12 +56,12 @@ def find_candidates(
     plan: Plan, evidence: Evidence, matches: Matches, depth: int, min_score: float
 ) -> Candidates:
     """`min_score` is the greatest that any setting asks for."""
-    docs, low, high = matches
+    docs, low, high, hits = matches
     cap = float(high.max(initial=0.0)) + 1
     before, _ = _sort_keys(plan)
     offset = np.zeros(len(docs))
     group = party = np.zeros(len(docs), dtype=np.int32)
-    quota, hits = depth, len(docs)
+    quota = depth
     if plan.rescore:
         shards = evidence.source.shard_starts.searchsorted(docs, side="right")
         group = party = (shards - 1).astype(np.int32)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ranktune.index.postings import Ordinals
 from ranktune.tuning.kernel.candidates import Candidates
 from ranktune.tuning.kernel.native import address_of, doubles, entry, inner, ints
-from ranktune.tuning.kernel.nodes import kind_at
+from ranktune.tuning.kernel.nodes import kind_at, seek
 from ranktune.tuning.kernel.program import Tables
 
 BUCKETS = 1 << 12
@@ -26,8 +27,7 @@ NEXT, LEAVES, CLASS, MERITS = range(4)
 
 class _Space(NamedTuple):
     leaves: NDArray[np.intp]
-    places: NDArray[np.int32]
-    """By ordinal: its row of `kinds`, or the spare last row."""
+    docs: Ordinals
     kinds: NDArray[np.int32]
     classes: NDArray[np.int64]
     """Documents of different shards, or that a sort sets apart, are not compared."""
@@ -52,7 +52,7 @@ def undominated(
     shard = np.repeat(np.arange(shards), np.diff(docs.searchsorted(tables.shard_starts)))
     space = _Space(
         leaves=leaves,
-        places=np.full(tables.shard_starts[-1], count, dtype=np.int32),
+        docs=docs,
         kinds=np.full((count + 1, len(leaves)), NONE, dtype=np.int32),
         classes=np.rint(candidates.offset / (2 * candidates.cap)).astype(np.int64) * shards + shard,
         heads=np.full(BUCKETS, NONE),
@@ -61,7 +61,7 @@ def undominated(
         dropped=np.full(BUCKETS, count),
     )
     order, kept = np.empty_like(tie), np.zeros(count, dtype=bool)
-    order[tie] = space.places[docs] = np.arange(count, dtype=np.int32)
+    order[tie] = np.arange(count, dtype=np.int32)
     _sift(tables, order, depth, space, kept)
     return kept
 
@@ -73,9 +73,11 @@ def _sift(
     kinds, columns = space.kinds, len(space.leaves)
     for column in range(columns):
         leaf = tables.nodes[space.leaves[column]]
-        for posting in range(leaf.size):
-            row = np.uint32(space.places[np.uint32(ints(leaf.docs)[posting])])
-            kinds[row, column] = kind_at(leaf, posting)
+        at = 0
+        for doc in range(len(space.docs)):
+            at = seek(leaf.docs, at, leaf.size, space.docs[doc])
+            if at < leaf.size and ints(leaf.docs)[at] == space.docs[doc]:
+                kinds[doc, column] = kind_at(leaf, at)
 
     count = used = 0
     for doc in order:

@@ -53,12 +53,23 @@ def exact_lanes(catalogue: Catalogue, tiles: Tiles) -> Lanes:
 def bounding_lanes(catalogue: Catalogue, tiles: Tiles) -> Lanes:
     """One tile, whose lanes are the two ends of each of these tiles."""
     own = tiles.corners()
-    low, high = (
+    _, low, high = variants = _with_ends(own)
+    ranges = {name: low[name].codes * len(own[name].values) + high[name].codes for name in own}
+    return _lay_out(catalogue, np.array([0, 2 * len(tiles)]), ranges, variants)
+
+
+def region_lanes(catalogue: Catalogue, own: Mapping[str, Axis]) -> Lanes:
+    """One vector of lanes, the two ends of each region, laid out alike under every scope."""
+    regions = dict.fromkeys(own, np.arange(VECTOR) // 2)
+    return _lay_out(catalogue, np.array([0, VECTOR]), regions, _with_ends(own))
+
+
+def _with_ends(own: Mapping[str, Axis]) -> list[Mapping[str, Axis]]:
+    ends = (
         {name: Axis(axis.values, axis.codes[end::2].repeat(2)) for name, axis in own.items()}
         for end in (0, 1)
     )
-    ranges = {name: low[name].codes * len(own[name].values) + high[name].codes for name in own}
-    return _lay_out(catalogue, np.array([0, 2 * len(tiles)]), ranges, [own, low, high])
+    return [own, *ends]
 
 
 def _lay_out(

@@ -1,6 +1,6 @@
 """Runs a document's instructions across one tile's lanes, and remembers what it has worked out."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from ranktune.tuning.kernel.lanes import OWN, Lanes
 from ranktune.tuning.kernel.native import (
     COPIED,
-    VECTOR,
     address_of,
+    aligned,
     call,
     copy_lanes,
     doubles,
@@ -53,12 +53,6 @@ def build_machine(tables: Tables, tape: Tape, width: int) -> Machine:
         zeros=np.zeros(width, dtype=np.float32),
         children=np.empty(arity, dtype=np.int64),
     )
-
-
-def aligned(size: int, dtype: type) -> NDArray[Any]:
-    """A vector that straddles two cache lines takes twice as long to store."""
-    room: NDArray[Any] = np.empty(size + VECTOR, dtype=dtype)
-    return room[-room.ctypes.data % 64 // room.itemsize :][:size]
 
 
 @inner

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -51,6 +53,12 @@ def shared(function: Function, inline: bool = False) -> Function:
 def inner(function: Function) -> Function:
     """The same, but copied into each caller, which spares passing its tables."""
     return shared(function, inline=True)
+
+
+def aligned(size: int, dtype: type) -> NDArray[Any]:
+    """A vector that straddles two cache lines takes twice as long to store."""
+    room: NDArray[Any] = np.empty(size + VECTOR, dtype=dtype)
+    return room[-room.ctypes.data % 64 // room.itemsize :][:size]
 
 
 def _pointer_to(element: Any) -> Any:
@@ -92,15 +100,47 @@ def _address_of(typing_context: Any, array: Any) -> Any:
     return types.int64(array), generate
 
 
+def _lanes_at(builder: Any, address: Any, count: int) -> Any:
+    return builder.inttoptr(address, ir.VectorType(ir.DoubleType(), count).as_pointer())
+
+
 def _copy_lanes(typing_context: Any, target: Any, source: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.DoubleType(), COPIED).as_pointer()
-        to, origin = (builder.inttoptr(address, vector) for address in arguments)
+        to, origin = (_lanes_at(builder, address, COPIED) for address in arguments)
         builder.store(builder.load(origin, align=8), to, align=8)
 
     return types.void(types.int64, types.int64), generate
 
 
+def _add_row(typing_context: Any, target: Any, source: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        rows = [_lanes_at(builder, address, VECTOR) for address in arguments]
+        builder.store(builder.fadd(*(builder.load(row, align=8) for row in rows)), rows[0], align=8)
+
+    return types.void(types.int64, types.int64), generate
+
+
+def _reaches(typing_context: Any, row: Any, floors: Any) -> Any:
+    """Whether any lane of the row is not below its floor."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rows = (builder.load(_lanes_at(builder, at, VECTOR), align=8) for at in arguments)
+        bits = builder.bitcast(builder.fcmp_unordered(">=", *rows), ir.IntType(VECTOR))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(types.int64, types.int64), generate
+
+
+def _lowest_bit(typing_context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.int64(types.uint64), generate
+
+
 copy_lanes: Any = intrinsic(_copy_lanes)
+add_row: Any = intrinsic(_add_row)
+reaches: Any = intrinsic(_reaches)
+lowest_bit: Any = intrinsic(_lowest_bit)
 call: Any = intrinsic(_call)
 address_of: Any = intrinsic(_address_of)

@@ -3,9 +3,11 @@
 from typing import Any
 
 from ranktune.tuning.kernel.lanes import HIGH, LOW, OWN, Lanes
-from ranktune.tuning.kernel.native import address_of, call, doubles, inner, ints, shorts
+from ranktune.tuning.kernel.native import VECTOR, address_of, call, doubles, inner, ints, shorts
 from ranktune.tuning.kernel.program import PREPARED, Tables
 
+ROW_BYTES = 8 * VECTOR
+"""The bytes in one vector of doubles."""
 SLACK = 2.0**-16
 """Rounding makes a formula monotone only to within a few float32 steps."""
 

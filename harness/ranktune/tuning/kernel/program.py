@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ranktune.index.postings import Ordinals, Postings
+from ranktune.scoring.combiners import DIS_MAX, SUM, Combiner
 from ranktune.scoring.evidence import Evidence
 from ranktune.scoring.similarity import Similarity
 from ranktune.scoring.tree import Branch, Leaf, Node, Plan
@@ -49,6 +50,10 @@ class Row(NamedTuple):
     filter: int = 0
     must_not: int = 0
     needed: int = 0
+    additive: int = 0
+    """A child that fails to match never raises the score."""
+    sums_leaves: int = 0
+    """It adds up leaves, of which any one will do."""
 
 
 ROW = np.dtype([(name, np.int64) for name in Row._fields])
@@ -66,14 +71,14 @@ class Tables(NamedTuple):
     bounding: NDArray[np.float64]
     """The same for bounds, with the rounding error, once a `Box` has filled it in."""
     shard_starts: NDArray[np.int32]
+    screened: NDArray[np.int64]
+    """The first tree's nodes, less the leaves that only `sums_leaves` branches read."""
 
 
 class Program(NamedTuple):
     plan: Plan
     tables: Tables
     leaves: list[tuple[int, Leaf]]
-    favourites: list[Ordinals]
-    """Documents that did well under other settings, and so will set a high bar under the next."""
     bounded: bool
     """Whether the first tree's scores have bounds."""
     min_score_slot: int
@@ -186,6 +191,8 @@ def flatten(plan: Plan, catalogue: Catalogue) -> Program:
             filter=len(node.filter),
             must_not=len(node.must_not),
             needed=node.needed,
+            additive=_is_additive(node.combiner),
+            sums_leaves=_sums_leaves(node),
         )
         edges.extend(link(child, scope) for child, _ in children[:scoring])
         edges.extend((child, 0) for child, _ in children[scoring:])
@@ -203,11 +210,31 @@ def flatten(plan: Plan, catalogue: Catalogue) -> Program:
         prepared=numbers,
         bounding=numbers,
         shard_starts=shard_starts.copy(),
+        screened=np.array(_screened(rows, edges, roots[0][0]), dtype=np.int64),
     )
     slot = -1 if plan.min_score is None else catalogue.slots[EVERY_NAME, plan.min_score]
     level = _level(plan.root) if plan.min_score is None else None
     level_slot = -1 if level is None else catalogue.slots[EVERY_NAME, level]
-    return Program(plan, tables, leaves, [], _is_bounded(plan.root), slot, level_slot)
+    return Program(plan, tables, leaves, _is_bounded(plan.root), slot, level_slot)
+
+
+def _is_additive(combiner: Combiner) -> bool:
+    return combiner.subadditive and combiner.fold in (SUM.fold, DIS_MAX.fold)
+
+
+def _sums_leaves(node: Branch) -> bool:
+    is_sum = node.combiner.subadditive and node.combiner.fold is SUM.fold
+    any_will_do = node.needed == 1 and len(node.should) == len(node.children)
+    return is_sum and any_will_do and all(isinstance(child, Leaf) for child in node.should)
+
+
+def _screened(rows: list[Row], edges: list[tuple[int, int]], root: int) -> list[int]:
+    wanted = {root}
+    for node in range(root, -1, -1):
+        if node in wanted and not (row := rows[node]).sums_leaves:
+            count = row.must + row.should + row.filter + row.must_not
+            wanted.update(child for child, _ in edges[row.edges : row.edges + count])
+    return sorted(wanted)
 
 
 def _level(node: Node) -> Value | None:

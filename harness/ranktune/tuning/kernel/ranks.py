@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from ranktune.tuning.kernel.bounds import Bounds, as_bound
 from ranktune.tuning.kernel.contest import Contenders, Rules
 from ranktune.tuning.kernel.lanes import OWN, Lanes
-from ranktune.tuning.kernel.machine import Machine, aligned, forget, run
-from ranktune.tuning.kernel.native import address_of, doubles, entry, inner, singles
+from ranktune.tuning.kernel.machine import Machine, forget, run
+from ranktune.tuning.kernel.native import address_of, aligned, doubles, entry, inner, singles
 from ranktune.tuning.kernel.nodes import SLACK, slot_address
 from ranktune.tuning.kernel.program import EVERY_NAME
 from ranktune.tuning.kernel.tally import count_above, row_address, worth

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ranktune.tuning.kernel.lanes import OWN
-from ranktune.tuning.kernel.machine import aligned, forget, run
-from ranktune.tuning.kernel.native import doubles, entry, inner, shared, singles
+from ranktune.tuning.kernel.machine import forget, run
+from ranktune.tuning.kernel.native import aligned, doubles, entry, inner, shared, singles
 from ranktune.tuning.kernel.nodes import slot_address
 from ranktune.tuning.kernel.program import EVERY_NAME
 from ranktune.tuning.kernel.ranks import Sweep

@@ -1,6 +1,6 @@
 """One pass over a query's postings: which documents match, and between what scores.
 
-Here a lane is one end of one document's range, for a block of documents at a time.
+The floors rise as it goes, so ever fewer leaves are essential and ever fewer documents are kept.
 """
 
 from typing import NamedTuple
@@ -9,164 +9,152 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ranktune.index.postings import Ordinals
-from ranktune.tuning.kernel.lanes import OWN, Lanes
+from ranktune.tuning.kernel.block import Block, bound_block, bounds_at, build_block, rewind
+from ranktune.tuning.kernel.essential import Ceilings, build_ceilings, spare_more_leaves
+from ranktune.tuning.kernel.floors import Floors, build_floors, rise_to_judged, take_in
+from ranktune.tuning.kernel.lanes import Lanes
 from ranktune.tuning.kernel.native import (
     VECTOR,
     address_of,
-    call,
+    doubles,
     entry,
     inner,
     ints,
-    singles,
+    lowest_bit,
+    reaches,
 )
-from ranktune.tuning.kernel.nodes import kind_at, matches, score_leaf, seek, slot_address
+from ranktune.tuning.kernel.nodes import seek
 from ranktune.tuning.kernel.program import Tables
 
-BLOCK = 256
-SPARSE = 12
-"""With this many postings to a document, seeking beats reading them all."""
-WINDOW = 8192
-"""The most ordinals that one block spans."""
+FIRST_SPAN = 2048
+LONGEST_SPAN = 1 << 17
+"""The ordinals between two looks at which leaves are essential."""
+_NOBODY = np.empty(0, dtype=np.int32)
 
 
 class Matches(NamedTuple):
     docs: Ordinals
     low: NDArray[np.float64]
     high: NDArray[np.float64]
+    hits: int
+    """How many documents match, counted at least to the page's end."""
 
 
 class _Space(NamedTuple):
-    cursors: NDArray[np.int64]
-    kind_starts: NDArray[np.int64]
-    kind_bounds: NDArray[np.float64]
-    """Worked out when first met in a shard."""
-    places: NDArray[np.int16]
-    """For each ordinal in the window, its place in the block, or -1."""
+    block: Block
+    ceilings: Ceilings
+    floors: Floors
+    first_span: int
+    present: NDArray[np.uint64]
+    """A bit for each ordinal of the span."""
+    span: Ordinals
+    docs: Ordinals
+    """The documents kept."""
+    low: NDArray[np.float64]
+    high: NDArray[np.float64]
     bounds: NDArray[np.float64]
-    found: NDArray[np.bool_]
-    counts: NDArray[np.int32]
-    rows: NDArray[np.float32]
-    children: NDArray[np.int64]
-    spare: NDArray[np.float64]
+    """Their bounds by region. Empty where there are no floors."""
 
 
-def screen(tables: Tables, box: Lanes, docs: Ordinals, floor: float) -> Matches:
-    """Those of `docs` that can reach `floor`. The lanes of `box` are the settings' two ends."""
-    nodes = tables.nodes
-    kind_starts = np.concatenate([[0], np.cumsum(nodes["kind_count"])])
+def screen(
+    tables: Tables, regions: Lanes, depth: int | None, judged: Ordinals | None = None
+) -> Matches:
+    """With a `depth`, only those whose score can reach that page, and pass one of `judged`."""
+    wanted = _NOBODY if judged is None else np.unique(judged[judged >= 0])
+    most = min(int(tables.nodes["size"].sum()), int(tables.shard_starts[-1]))
     space = _Space(
-        cursors=np.zeros(len(nodes), dtype=np.int64),
-        kind_starts=kind_starts,
-        kind_bounds=np.empty((kind_starts[-1], 2)),
-        places=np.full(WINDOW, -1, dtype=np.int16),
-        bounds=np.empty((len(nodes), 2 * BLOCK)),
-        found=np.empty((len(nodes), BLOCK), dtype=np.bool_),
-        counts=np.empty((4, BLOCK), dtype=np.int32),
-        rows=np.zeros((3, 2 * BLOCK), dtype=np.float32),
-        children=np.empty(len(tables.edges) + 1, dtype=np.int64),
-        spare=np.empty(2 * BLOCK),
+        block=build_block(tables),
+        ceilings=build_ceilings(tables),
+        floors=build_floors(depth or 0, None if judged is None else len(wanted)),
+        first_span=FIRST_SPAN,
+        present=np.empty(LONGEST_SPAN // 64, dtype=np.uint64),
+        span=np.empty(min(most, LONGEST_SPAN), dtype=np.int32),
+        docs=np.empty(most, dtype=np.int32),
+        low=np.empty(most),
+        high=np.empty(most),
+        bounds=np.empty((most if depth else 0, VECTOR)),
     )
-    most = len(docs) + 1
-    out = Matches(np.empty(most, dtype=np.int32), np.empty(most), np.empty(most))
-    count = _screen(tables, box, docs, float(floor), space, out)
-    return Matches(out.docs[:count], out.low[:count], out.high[:count])
+    count, hits = _screen(tables, regions, wanted, space)
+    return Matches(space.docs[:count], space.low[:count], space.high[:count], hits)
 
 
 @entry
-def _screen(
-    tables: Tables, box: Lanes, docs: Ordinals, floor: float, space: _Space, out: Matches
-) -> int:
-    root, total, first, shard = tables.roots[0, 0], 0, 0, -1
-    while first < len(docs):
-        start, size = docs[first], 0
-        while start >= tables.shard_starts[shard + 1]:
-            shard += 1
-            for kind in range(len(space.kind_bounds)):
-                space.kind_bounds[kind, 0] = np.nan
-        stop = min(start + WINDOW, tables.shard_starts[shard + 1])
-        while size < min(BLOCK, len(docs) - first) and docs[first + size] < stop:
-            space.places[docs[first + size] - start] = size
-            size += 1
-        for node in range(root + 1):
-            if tables.nodes[node].is_leaf:
-                _spread_leaf(tables, box, space, (node, shard), docs[first : first + size])
-            else:
-                _join_children(tables, box, space, node, size)
-        for i in range(size):
-            space.places[docs[first + i] - start] = -1
-            out.docs[total] = docs[first + i]
-            out.low[total] = space.bounds[root, 2 * i]
-            out.high[total] = space.bounds[root, 2 * i + 1]
-            total += space.found[root, i] & (not out.high[total] < floor)
-        first += size
-    return total
+def _screen(tables: Tables, regions: Lanes, judged: Ordinals, space: _Space) -> tuple[int, int]:
+    block, floors, root = space.block, space.floors, tables.roots[0, 0]
+    _bound_judged(tables, regions, judged, space)
+    rewind(block)
+    kept = hits = start = 0
+    while start < tables.shard_starts[-1]:
+        if start:
+            spare_more_leaves(tables, regions, space.ceilings, floors.lanes)
+        stop = start + min(max(start // 2, space.first_span), LONGEST_SPAN)
+        stop = min(stop, tables.shard_starts[-1])
+        docs = space.span[: _list_span(tables, space, start, stop)]
+        while len(docs):
+            size = bound_block(tables, regions, block, docs)
+            for i in range(size):
+                hits += block.found[root, i]
+                bounds = bounds_at(block, root, i)
+                if block.found[root, i] & reaches(bounds, address_of(floors.lanes)):
+                    _keep(space, kept, docs[i], bounds)
+                    kept += 1
+            docs = docs[size:]
+        rise_to_judged(floors)
+        start = stop
+    return _drop_below_floors(space, kept) if len(space.bounds) else kept, hits
 
 
 @inner
-def _spread_leaf(
-    tables: Tables,
-    box: Lanes,
-    space: _Space,
-    place: tuple[int, int],
-    block: Ordinals,
-) -> None:
-    size, window = len(block), (block[0], block[-1] + 1)
-    node, shard = place
-    leaf = tables.nodes[node]
-    for i in range(size):
-        space.found[node, i] = False
-    for i in range(2 * size):
-        space.bounds[node, i] = np.nan
-    first = seek(leaf.docs, space.cursors[node], leaf.size, window[0])
-    space.cursors[node] = seek(leaf.docs, first, leaf.size, window[1])
-    last, posting = space.cursors[node], first
-    sparse = last - first > SPARSE * size
-    for step in range(size if sparse else last - first):
-        posting = seek(leaf.docs, posting, last, block[step]) if sparse else first + step
-        i = space.places[ints(leaf.docs)[posting] - window[0]] if posting < last else -1
-        if i < 0:
-            continue
-        kind = kind_at(leaf, posting)
-        known = space.kind_starts[node] + kind
-        if np.isnan(space.kind_bounds[known, 0]):
-            spare = address_of(space.spare)
-            score_leaf(tables, box, (node, shard, kind), 0, VECTOR, spare, spare + 8 * VECTOR)
-            space.kind_bounds[known, 0] = space.spare[0]
-            space.kind_bounds[known, 1] = space.spare[1]
-        space.found[node, i] = True
-        space.bounds[node, 2 * i] = space.kind_bounds[known, 0]
-        space.bounds[node, 2 * i + 1] = space.kind_bounds[known, 1]
+def _bound_judged(tables: Tables, regions: Lanes, judged: Ordinals, space: _Space) -> None:
+    rewind(space.block)
+    done = 0
+    while done < len(judged):
+        for i in range(bound_block(tables, regions, space.block, judged[done:])):
+            for lane in range(VECTOR):
+                space.floors.judged[done, lane] = space.block.bounds[tables.roots[0, 0], i, lane]
+            done += 1
 
 
 @inner
-def _join_children(tables: Tables, box: Lanes, space: _Space, node: int, size: int) -> None:
-    branch, counts = tables.nodes[node], space.counts
-    arity = branch.must + branch.should
-    for sort in range(4):
-        for i in range(size):
-            counts[sort, i] = 0
-    space.children[0] = address_of(space.spare)
-    for edge in range(arity + branch.filter + branch.must_not):
-        child = tables.edges[branch.edges + edge, 0]
-        sort = (edge >= branch.must) + (edge >= arity) + (edge >= arity + branch.filter)
-        space.children[edge] = address_of(space.bounds) + 16 * BLOCK * child
-        for i in range(size):
-            counts[sort, i] += space.found[child, i]
+def _list_span(tables: Tables, space: _Space, start: int, stop: int) -> int:
+    """The documents between these ordinals that have an essential leaf."""
+    words, one, count = (stop - start + 63) // 64, np.uint64(1), 0
+    for word in range(words):
+        space.present[word] = 0
+    for node in space.ceilings.leaves:
+        leaf = tables.nodes[node]
+        if node <= tables.roots[0, 0] and not space.ceilings.spare[node]:
+            first = seek(leaf.docs, 0, leaf.size, start)
+            for posting in range(first, seek(leaf.docs, first, leaf.size, stop)):
+                at = np.uint64(ints(leaf.docs)[posting] - start)
+                space.present[at >> np.uint64(6)] |= one << (at & np.uint64(63))
+    for word in range(words):
+        bits = space.present[word]
+        while bits:
+            space.span[np.uint32(count)] = start + 64 * word + lowest_bit(bits)
+            count += 1
+            bits &= bits - one
+    return count
 
-    parameter = singles(slot_address(box, OWN, branch.first, 0))
-    least, greatest = parameter[0], parameter[1]
-    for i in range(size):
-        space.rows[0, 2 * i] = space.rows[0, 2 * i + 1] = arity - counts[0, i] - counts[1, i]
-        space.rows[1, 2 * i], space.rows[1, 2 * i + 1] = least, greatest
-    gaps, row = address_of(space.rows), 8 * BLOCK
-    out, children = address_of(space.bounds) + 16 * BLOCK * node, address_of(space.children)
-    spare = address_of(space.spare)
-    call(
-        branch.routine,
-        (out, 2 * size, children, arity, arity, gaps, gaps + row, gaps + 2 * row, spare),
-    )
-    for i in range(size):
-        found = matches(branch, counts[0, i] + counts[2, i], counts[1, i], counts[3, i])
-        space.found[node, i] = found
-        space.bounds[node, 2 * i] = space.bounds[node, 2 * i] if found else np.nan
-        space.bounds[node, 2 * i + 1] = space.bounds[node, 2 * i + 1] if found else np.nan
+
+@inner
+def _keep(space: _Space, kept: int, doc: int, bounds: int) -> None:
+    low, high = np.inf, -np.inf
+    for lane in range(0, VECTOR, 2):
+        low, high = min(low, doubles(bounds)[lane]), max(high, doubles(bounds)[lane + 1])
+    space.docs[kept], space.low[kept], space.high[kept] = doc, low, high
+    if len(space.bounds):
+        for lane in range(VECTOR):
+            space.bounds[kept, lane] = doubles(bounds)[lane]
+        take_in(space.floors, bounds)
+
+
+@inner
+def _drop_below_floors(space: _Space, kept: int) -> int:
+    """The floors have risen since the earlier documents were kept."""
+    count = 0
+    for doc in range(kept):
+        space.docs[count] = space.docs[doc]
+        space.low[count], space.high[count] = space.low[doc], space.high[doc]
+        count += reaches(address_of(space.bounds[doc]), address_of(space.floors.lanes))
+    return count

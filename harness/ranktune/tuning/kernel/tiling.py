@@ -108,11 +108,14 @@ def _tile_starts(cells: Codes, most: int) -> Rows:
     return np.array([*(start for cut in cuts for start in cut), len(cells)])
 
 
+def sway(values: Numbers) -> Numbers:
+    """A scale on which equal steps of any parameter move scores about equally."""
+    return np.asarray(np.log1p(values.clip(0, 1e9) ** 2))
+
+
 def _bin_counts(axes: Mapping[str, Axis], count: int) -> dict[str, int]:
     """Keep cutting the axis along which a tile's scores would move most."""
-    spread = {
-        name: float(np.ptp(np.log1p(axis.values.clip(0, 1e9) ** 2))) for name, axis in axes.items()
-    }
+    spread = {name: float(np.ptp(sway(axis.values))) for name, axis in axes.items()}
     bins = dict.fromkeys(axes, 1)
     while count > TILE * np.prod(list(bins.values())):
         open_axes = [name for name in axes if bins[name] < len(axes[name].values)]
