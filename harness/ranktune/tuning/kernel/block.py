@@ -1,6 +1,6 @@
 """Which of a block of documents match, and between what scores in each region of the settings.
 
-Each node has a row of VECTOR lanes for each document: a low and a high bound for each region.
+Each node has a row of lanes for each document: a low and a high bound for each region.
 """
 
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from ranktune.tuning.kernel.native import (
     aligned,
     call,
     copy_lanes,
+    doubles,
     inner,
     ints,
     shared,
@@ -36,6 +37,8 @@ _MARKS = np.repeat([np.nan, 0.0], VECTOR)
 
 
 class Block(NamedTuple):
+    width: int
+    """The lanes in a row: VECTOR, or 2 for a single setting."""
     bounds: NDArray[np.float64]
     """By node, document and lane. NaN where the document does not match."""
     found: NDArray[np.bool_]
@@ -59,12 +62,13 @@ class Block(NamedTuple):
     spare: NDArray[np.float64]
 
 
-def build_block(tables: Tables) -> Block:
+def build_block(tables: Tables, width: int) -> Block:
     nodes, lanes = len(tables.nodes), BLOCK * VECTOR
     kind_starts = np.concatenate([[0], np.cumsum(tables.nodes["kind_count"])])
     kept = min(KINDS_KEPT, 1 << int(kind_starts[-1]).bit_length())
     return Block(
-        bounds=aligned(nodes * lanes, np.float64).reshape(nodes, BLOCK, VECTOR),
+        width=width,
+        bounds=aligned(nodes * BLOCK * width, np.float64),
         found=np.empty((nodes, BLOCK), dtype=np.bool_),
         cursors=np.empty(nodes + len(tables.edges), dtype=np.int64),
         places=np.full(WINDOW, -1, dtype=np.int16),
@@ -90,7 +94,7 @@ def rewind(block: Block) -> None:
 
 @inner
 def bounds_at(block: Block, node: int, place: int) -> int:
-    return int(address_of(block.bounds) + ROW_BYTES * (node * BLOCK + place))
+    return int(address_of(block.bounds) + 8 * block.width * (node * BLOCK + place))
 
 
 @shared
@@ -123,8 +127,8 @@ def _sum_leaves(
     row = tables.nodes[node]
     for i in range(len(docs)):
         block.found[node, i] = False
-        for lane in range(VECTOR):
-            block.bounds[node, i, lane] = 0.0
+    for lane in range(block.width * len(docs)):
+        doubles(bounds_at(block, node, 0))[lane] = 0.0
     for edge in range(row.edges, row.edges + (1 if row.is_leaf else row.should)):
         child = node if row.is_leaf else tables.edges[edge, 0]
         leaf, cursor = tables.nodes[child], node if row.is_leaf else len(tables.nodes) + edge
@@ -138,7 +142,7 @@ def _sum_leaves(
                 posting, spare = (child, shard, kind), address_of(block.spare)
                 score_leaf(tables, regions, posting, 0, VECTOR, known, spare)
             block.found[node, at] = True
-            add_row(bounds_at(block, node, at), known)
+            _add(block, bounds_at(block, node, at), known)
     _mark_unmatched(block, node, len(docs))
 
 
@@ -182,13 +186,13 @@ def _join_children(tables: Tables, regions: Lanes, block: Block, node: int, size
         required = counts[0, i] + counts[2, i]
         block.found[node, i] = matches(branch, required, counts[1, i], counts[3, i])
         missing = arity - counts[0, i] - counts[1, i]
-        copy_lanes(gaps + _SINGLES * i, address_of(block.numbers) + _SINGLES * missing)
-        copy_lanes(gaps + row + _SINGLES * i, parameter)
+        copy_lanes(gaps + 4 * block.width * i, address_of(block.numbers) + _SINGLES * missing)
+        copy_lanes(gaps + row + 4 * block.width * i, parameter)
     out, children = bounds_at(block, node, 0), address_of(block.children)
     spare = address_of(block.spare)
     call(
         branch.routine,
-        (out, VECTOR * size, children, arity, arity, gaps, gaps + row, gaps + 2 * row, spare),
+        (out, block.width * size, children, arity, arity, gaps, gaps + row, gaps + 2 * row, spare),
     )
     _mark_unmatched(block, node, size)
 
@@ -196,6 +200,14 @@ def _join_children(tables: Tables, regions: Lanes, block: Block, node: int, size
 @inner
 def _mark_unmatched(block: Block, node: int, size: int) -> None:
     for i in range(size):
-        add_row(
-            bounds_at(block, node, i), address_of(block.marks) + ROW_BYTES * block.found[node, i]
-        )
+        mark = address_of(block.marks) + ROW_BYTES * block.found[node, i]
+        _add(block, bounds_at(block, node, i), mark)
+
+
+@inner
+def _add(block: Block, row: int, other: int) -> None:
+    if block.width == VECTOR:
+        add_row(row, other)
+    else:
+        doubles(row)[0] += doubles(other)[0]
+        doubles(row)[1] += doubles(other)[1]

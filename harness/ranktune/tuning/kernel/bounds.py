@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ranktune.tuning.kernel.contest import Contenders, Rules
-from ranktune.tuning.kernel.floors import replace_least
+from ranktune.tuning.kernel.floors import raise_in_heap
 from ranktune.tuning.kernel.lanes import Lanes
 from ranktune.tuning.kernel.machine import Machine, forget, run
 from ranktune.tuning.kernel.native import doubles, entry, inner
@@ -25,7 +25,7 @@ def bound_tiles(
 ) -> Bounds:
     shape = (tiles, len(contenders.place))
     bounds = Bounds(np.empty(shape), np.empty(shape), np.empty(tiles))
-    _bound_tiles(machine, ends, contenders, rules, bounds, np.empty(rules.quota))
+    _bound_tiles(machine, ends, contenders, rules, bounds, np.zeros((rules.quota, 2)))
     return bounds
 
 
@@ -56,8 +56,8 @@ def _bound_tiles(
         bounds.floor[tile] = np.inf
         for party in range(rules.parties):
             for i in range(len(heap)):
-                heap[i] = -np.inf
+                heap[i, 0] = -np.inf
             for doc in range(len(contenders.place)):
-                if bounds.low[tile, doc] > heap[0] and contenders.party[doc] == party:
-                    replace_least(heap, bounds.low[tile, doc])
-            bounds.floor[tile] = min(bounds.floor[tile], heap[0])
+                if bounds.low[tile, doc] > heap[0, 0] and contenders.party[doc] == party:
+                    raise_in_heap(heap, 0, bounds.low[tile, doc], 0.0)
+            bounds.floor[tile] = min(bounds.floor[tile], heap[0, 0])

@@ -1,15 +1,18 @@
 """The ranges that some settings span, and which documents can reach the page within them."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ranktune.index.postings import Ordinals
 from ranktune.scoring.tree import BY_SCORE
 from ranktune.tuning.kernel.candidates import Candidates, find_candidates, tie_order
 from ranktune.tuning.kernel.dominance import undominated
+from ranktune.tuning.kernel.floors import Page
 from ranktune.tuning.kernel.leaf_ranges import LeafRanges
 from ranktune.tuning.kernel.program import Catalogue, Program
 from ranktune.tuning.kernel.regions import Ranges, cut_into_regions
-from ranktune.tuning.kernel.screen import screen
+from ranktune.tuning.kernel.screen import Matches, screen
 
 MANY_CANDIDATES = 1_500
 
@@ -34,10 +37,8 @@ class Box:
         With `wanted`, documents below all of those are left out too.
         """
         program, plan = self._with_errors(program), program.plan
-        if program.bounded and not plan.reorders and plan.sort[0] == BY_SCORE:
-            matches = screen(program.tables, self._regions, depth, wanted)
-        else:
-            matches = screen(program.tables, self._regions, depth=None)
+        pages = self._pages(program, depth, wanted)
+        matches = Matches.join([screen(program.tables, self._regions, page) for page in pages])
         if not program.bounded:
             matches.low[:], matches.high[:] = 0.0, 1.0
         least = 0.0 if plan.min_score is None else self._leaves.greatest(plan.min_score)
@@ -45,10 +46,21 @@ class Box:
         if wanted is not None and not plan.rescore:
             lowest = found.low[found.places_of(wanted)[1]].min(initial=np.inf)
             found = found.take(np.flatnonzero(found.high >= lowest))
-        if len(found.docs) > MANY_CANDIDATES * depth / 10 and program.bounded and not plan.reorders:
+        many = len(found.docs) > MANY_CANDIDATES * found.quota / 10
+        if many and program.bounded and plan.collapse is None:
             tie = tie_order(plan, self._evidence, found.docs)
-            found = found.take(np.flatnonzero(undominated(program.tables, found, tie, depth)))
+            found = found.take(np.flatnonzero(undominated(program.tables, found, tie)))
         return program, found
+
+    def _pages(self, program: Program, depth: int, wanted: Ordinals | None) -> list[Page]:
+        """`min_score` only cuts a page short, so it has no part in which documents can reach it."""
+        plan, edges = program.plan, self._evidence.source.shard_starts.tolist()
+        if not program.bounded or plan.sort[0] != BY_SCORE or (plan.rescore and plan.collapse):
+            return [Page(0, edges[-1])]
+        if plan.rescore:
+            return [Page(*shard, max(depth, plan.rescore.window)) for shard in pairwise(edges)]
+        collapse = None if plan.collapse is None else self._evidence[plan.collapse]
+        return [Page(0, edges[-1], depth, wanted, collapse)]
 
     def _with_errors(self, program: Program) -> Program:
         bounding, levelled = np.zeros_like(program.tables.prepared), program.level_slot >= 0

@@ -1,7 +1,7 @@
 """Dropping documents that a full page of others beats under every setting, whatever the bounds.
 
 One document is never below another that matches the same leaves with no greater frequency and no
-smaller length in any. Of a million documents that leaves a few thousand.
+smaller length in any. Bounds cannot part such documents where they tie, as many do at b = 0.
 """
 
 from typing import NamedTuple
@@ -41,7 +41,7 @@ class _Space(NamedTuple):
 
 
 def undominated(
-    tables: Tables, candidates: Candidates, tie: NDArray[np.int32], depth: int
+    tables: Tables, candidates: Candidates, tie: NDArray[np.int32]
 ) -> NDArray[np.bool_]:
     """Documents go in tie order, so that each is compared only with those that win a tie."""
     docs, leaves = candidates.docs, np.flatnonzero(tables.nodes["is_leaf"])
@@ -62,7 +62,7 @@ def undominated(
     )
     order, kept = np.empty_like(tie), np.zeros(count, dtype=bool)
     order[tie] = np.arange(count, dtype=np.int32)
-    _sift(tables, order, depth, space, kept)
+    _sift(tables, order, candidates.quota, space, kept)
     return kept
 
 

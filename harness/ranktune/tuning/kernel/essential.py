@@ -54,7 +54,7 @@ def spare_more_leaves(
         for node in range(root + 1):
             if not tables.nodes[node].is_leaf:
                 ceilings.spare[node] = _top_of_branch(tables, regions, ceilings, node)
-        for lane in range(1, VECTOR if ceilings.spare[root] else 0, 2):
+        for lane in range(1, len(floors) if ceilings.spare[root] else 0, 2):
             below &= ceilings.tops[root, lane] < floors[lane]
         ceilings.spare[leaf] = below
 

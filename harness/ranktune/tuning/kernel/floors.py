@@ -5,8 +5,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ranktune.tuning.kernel.native import VECTOR, doubles, inner
-from ranktune.tuning.kernel.regions import REGIONS
+from ranktune.index.postings import Ordinals, Postings
+from ranktune.tuning.kernel.native import VECTOR, address_of, any_not_below, doubles, inner, ints
+from ranktune.tuning.kernel.nodes import kind_at, seek
+from ranktune.tuning.kernel.program import PostingsRow, postings_row
+
+
+class Page(NamedTuple):
+    """The best documents by score, within some ordinals."""
+
+    start: int
+    stop: int
+    depth: int = 0
+    """0 for every match."""
+    judged: Ordinals | None = None
+    """If given, only the ranks of these documents are needed, and not the page itself."""
+    collapse: Postings | None = None
+    """Documents with the same `freq` here, or with none, take one place between them."""
 
 
 class Floors(NamedTuple):
@@ -18,52 +33,80 @@ class Floors(NamedTuple):
     the judged documents that can still reach the page.
     """
     heaps: NDArray[np.float64]
-    """By region: the greatest low bounds, a page's worth."""
-    judged: NDArray[np.float64]
-    """The judged documents' bounds."""
+    """By region: the greatest low bounds, a page's worth, each with its group."""
+    collapses: bool
+    groups: PostingsRow
     for_judged: bool
-    """Only the judged documents' ranks are needed, and not the page itself."""
+    judged: Ordinals
+    judged_bounds: NDArray[np.float64]
 
 
-def build_floors(depth: int, judged: int | None) -> Floors:
+_NOTHING = Postings.of([])
+
+
+def build_floors(page: Page, width: int) -> Floors:
+    judged = _NOTHING.docs if page.judged is None else np.unique(page.judged[page.judged >= 0])
     return Floors(
-        lanes=np.full(VECTOR, -np.inf),
-        heaps=np.full((REGIONS, depth), -np.inf),
-        judged=np.empty((judged or 0, VECTOR)),
-        for_judged=judged is not None,
+        lanes=np.full(width, -np.inf),
+        heaps=np.full((width // 2, page.depth, 2), -np.inf),
+        collapses=page.collapse is not None,
+        groups=postings_row(page.collapse or _NOTHING),
+        for_judged=page.judged is not None,
+        judged=judged,
+        judged_bounds=np.empty((len(judged), width)),
     )
 
 
 @inner
-def take_in(floors: Floors, bounds: int) -> None:
+def reaches(floors: Floors, bounds: int) -> bool:
+    if len(floors.lanes) == VECTOR:
+        return bool(any_not_below(bounds, address_of(floors.lanes)))
+    return not (doubles(bounds)[0] < floors.lanes[0]) & (doubles(bounds)[1] < floors.lanes[1])
+
+
+@inner
+def take_in(floors: Floors, doc: int, bounds: int) -> None:
     """Count a document that matches."""
-    for region in range(REGIONS):
-        if doubles(bounds)[2 * region] > floors.lanes[2 * region]:
-            replace_least(floors.heaps[region], doubles(bounds)[2 * region])
-            floors.lanes[2 * region] = floor = floors.heaps[region, 0]
-            floors.lanes[2 * region + 1] = max(floors.lanes[2 * region + 1], floor)
+    for region in range(len(floors.heaps)):
+        heap, low = floors.heaps[region], doubles(bounds)[2 * region]
+        if low > heap[0, 0]:
+            group, at = _group_of(floors.groups, doc), 0
+            for place in range(len(heap) if floors.collapses else 0):
+                at = place if heap[place, 1] == group else at
+            if low > heap[at, 0]:
+                raise_in_heap(heap, at, low, group)
+            floors.lanes[2 * region] = heap[0, 0]
+            floors.lanes[2 * region + 1] = max(floors.lanes[2 * region + 1], heap[0, 0])
+
+
+@inner
+def _group_of(groups: PostingsRow, doc: int) -> float:
+    at = seek(groups.docs, 0, groups.size, doc)
+    if at < groups.size and ints(groups.docs)[at] == doc:
+        return float(doubles(groups.freq)[kind_at(groups, at)])
+    return np.inf
 
 
 @inner
 def rise_to_judged(floors: Floors) -> None:
     """Only once the page is full, since a measure may count the hits up to there."""
-    for low in range(0, VECTOR if floors.for_judged else 0, 2):
+    for low in range(0, len(floors.lanes) if floors.for_judged else 0, 2):
         least = np.inf
         for doc in range(len(floors.judged)):
-            if floors.judged[doc, low + 1] >= floors.lanes[low]:
-                least = min(least, floors.judged[doc, low])
+            if floors.judged_bounds[doc, low + 1] >= floors.lanes[low]:
+                least = min(least, floors.judged_bounds[doc, low])
         if floors.lanes[low] > -np.inf:
             floors.lanes[low + 1] = max(floors.lanes[low], least)
 
 
 @inner
-def replace_least(heap: NDArray[np.float64], value: float) -> None:
-    at = 0
+def raise_in_heap(heap: NDArray[np.float64], at: int, value: float, label: float) -> None:
+    """Replace one row of (value, label) by a greater. The least stays first."""
     while 2 * at + 1 < len(heap):
         child = 2 * at + 1
-        child += child + 1 < len(heap) and heap[child + 1] < heap[child]
-        if heap[child] >= value:
+        child += child + 1 < len(heap) and heap[child + 1, 0] < heap[child, 0]
+        if heap[child, 0] >= value:
             break
-        heap[at] = heap[child]
+        heap[at, 0], heap[at, 1] = heap[child, 0], heap[child, 1]
         at = child
-    heap[at] = value
+    heap[at, 0], heap[at, 1] = value, label

@@ -120,9 +120,7 @@ def _add_row(typing_context: Any, target: Any, source: Any) -> Any:
     return types.void(types.int64, types.int64), generate
 
 
-def _reaches(typing_context: Any, row: Any, floors: Any) -> Any:
-    """Whether any lane of the row is not below its floor."""
-
+def _any_not_below(typing_context: Any, row: Any, floors: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         rows = (builder.load(_lanes_at(builder, at, VECTOR), align=8) for at in arguments)
         bits = builder.bitcast(builder.fcmp_unordered(">=", *rows), ir.IntType(VECTOR))
@@ -140,7 +138,7 @@ def _lowest_bit(typing_context: Any, word: Any) -> Any:
 
 copy_lanes: Any = intrinsic(_copy_lanes)
 add_row: Any = intrinsic(_add_row)
-reaches: Any = intrinsic(_reaches)
+any_not_below: Any = intrinsic(_any_not_below)
 lowest_bit: Any = intrinsic(_lowest_bit)
 call: Any = intrinsic(_call)
 address_of: Any = intrinsic(_address_of)

@@ -23,6 +23,18 @@ PREPARED = 4
 """A leaf's prepared numbers. For bounds, its rounding error follows them."""
 
 
+class PostingsRow(NamedTuple):
+    """Postings by address."""
+
+    size: int
+    docs: int
+    kinds: int
+    wide_kinds: int
+    kind_count: int
+    freq: int
+    length: int
+
+
 class Row(NamedTuple):
     """One node. A leaf has postings; a branch has edges."""
 
@@ -123,13 +135,7 @@ class Catalogue:
             is_leaf=True,
             orderly=leaf.similarity.orderly,
             parameters=len(leaf.parameters),
-            size=len(postings),
-            docs=_address(postings.docs, np.int32),
-            kinds=_address(postings.kinds, np.uint16, np.int32),
-            wide_kinds=postings.kinds.itemsize == 4,
-            kind_count=len(postings.freq),
-            freq=_address(postings.freq, np.float64),
-            length=_address(postings.length, np.float64),
+            **postings_row(postings)._asdict(),
         )
         prepared = prepared_numbers(leaf.similarity, postings, self.evidence.source.shard_starts)
         self._leaves[leaf] = row, names, prepared
@@ -146,6 +152,18 @@ def prepared_numbers(
         for shard, (start, stop) in enumerate(pairwise(edges))
     )
     return [(*numbers, *[0.0] * (PREPARED - len(numbers))) for numbers in by_shard]
+
+
+def postings_row(postings: Postings) -> PostingsRow:
+    return PostingsRow(
+        size=len(postings),
+        docs=_address(postings.docs, np.int32),
+        kinds=_address(postings.kinds, np.uint16, np.int32),
+        wide_kinds=int(postings.kinds.itemsize == 4),
+        kind_count=len(postings.freq),
+        freq=_address(postings.freq, np.float64),
+        length=_address(postings.length, np.float64),
+    )
 
 
 def _address(array: NDArray[Any], *dtypes: type) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 from ranktune.tuning.kernel.lanes import Lanes, region_lanes
 from ranktune.tuning.kernel.native import VECTOR
 from ranktune.tuning.kernel.program import Catalogue
-from ranktune.tuning.kernel.tiling import Axis, Numbers, sway
+from ranktune.tuning.kernel.tiling import Numbers, axes_of, sway
 
 Ranges = Mapping[str, tuple[float, float]]
 
@@ -27,11 +27,11 @@ def cut_into_regions(catalogue: Catalogue, ranges: Ranges) -> Lanes:
     for _ in range(REGIONS.bit_length() - 1 if ranges else 0):
         parts[max(ranges, key=lambda name: spread[name] / parts[name])] *= 2
     cells = np.array(list(product(*map(range, parts.values()))))
-    axes = {
-        name: Axis(_edges(*ranges[name], parts[name]), np.column_stack([cell, cell + 1]).ravel())
+    ends = {
+        name: _edges(*ranges[name], parts[name])[np.column_stack([cell, cell + 1]).ravel()]
         for name, cell in zip(ranges, cells.T, strict=True)
     }
-    return region_lanes(catalogue, axes)
+    return region_lanes(catalogue, axes_of(ends))
 
 
 def _edges(low: float, high: float, parts: int) -> Numbers:

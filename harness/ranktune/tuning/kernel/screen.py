@@ -3,6 +3,7 @@
 The floors rise as it goes, so ever fewer leaves are essential and ever fewer documents are kept.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,14 @@ from numpy.typing import NDArray
 from ranktune.index.postings import Ordinals
 from ranktune.tuning.kernel.block import Block, bound_block, bounds_at, build_block, rewind
 from ranktune.tuning.kernel.essential import Ceilings, build_ceilings, spare_more_leaves
-from ranktune.tuning.kernel.floors import Floors, build_floors, rise_to_judged, take_in
+from ranktune.tuning.kernel.floors import (
+    Floors,
+    Page,
+    build_floors,
+    reaches,
+    rise_to_judged,
+    take_in,
+)
 from ranktune.tuning.kernel.lanes import Lanes
 from ranktune.tuning.kernel.native import (
     VECTOR,
@@ -21,7 +29,6 @@ from ranktune.tuning.kernel.native import (
     inner,
     ints,
     lowest_bit,
-    reaches,
 )
 from ranktune.tuning.kernel.nodes import seek
 from ranktune.tuning.kernel.program import Tables
@@ -29,7 +36,6 @@ from ranktune.tuning.kernel.program import Tables
 FIRST_SPAN = 2048
 LONGEST_SPAN = 1 << 17
 """The ordinals between two looks at which leaves are essential."""
-_NOBODY = np.empty(0, dtype=np.int32)
 
 
 class Matches(NamedTuple):
@@ -38,6 +44,13 @@ class Matches(NamedTuple):
     high: NDArray[np.float64]
     hits: int
     """How many documents match, counted at least to the page's end."""
+
+    @classmethod
+    def join(cls, parts: Sequence["Matches"]) -> "Matches":
+        if len(parts) == 1:
+            return parts[0]
+        docs, low, high, hits = zip(*parts, strict=True)
+        return cls(np.concatenate(docs), np.concatenate(low), np.concatenate(high), sum(hits))
 
 
 class _Space(NamedTuple):
@@ -56,46 +69,43 @@ class _Space(NamedTuple):
     """Their bounds by region. Empty where there are no floors."""
 
 
-def screen(
-    tables: Tables, regions: Lanes, depth: int | None, judged: Ordinals | None = None
-) -> Matches:
-    """With a `depth`, only those whose score can reach that page, and pass one of `judged`."""
-    wanted = _NOBODY if judged is None else np.unique(judged[judged >= 0])
-    most = min(int(tables.nodes["size"].sum()), int(tables.shard_starts[-1]))
+def screen(tables: Tables, regions: Lanes, page: Page) -> Matches:
+    """The documents that can reach the page under some setting."""
+    most = min(int(tables.nodes["size"].sum()), page.stop - page.start)
+    width = VECTOR if regions.varies.any() else 2
     space = _Space(
-        block=build_block(tables),
+        block=build_block(tables, width),
         ceilings=build_ceilings(tables),
-        floors=build_floors(depth or 0, None if judged is None else len(wanted)),
+        floors=build_floors(page, width),
         first_span=FIRST_SPAN,
         present=np.empty(LONGEST_SPAN // 64, dtype=np.uint64),
         span=np.empty(min(most, LONGEST_SPAN), dtype=np.int32),
         docs=np.empty(most, dtype=np.int32),
         low=np.empty(most),
         high=np.empty(most),
-        bounds=np.empty((most if depth else 0, VECTOR)),
+        bounds=np.empty((most if page.depth else 0, width)),
     )
-    count, hits = _screen(tables, regions, wanted, space)
+    count, hits = _screen(tables, regions, page.start, page.stop, space)
     return Matches(space.docs[:count], space.low[:count], space.high[:count], hits)
 
 
 @entry
-def _screen(tables: Tables, regions: Lanes, judged: Ordinals, space: _Space) -> tuple[int, int]:
+def _screen(tables: Tables, regions: Lanes, first: int, end: int, space: _Space) -> tuple[int, int]:
     block, floors, root = space.block, space.floors, tables.roots[0, 0]
-    _bound_judged(tables, regions, judged, space)
+    _bound_judged(tables, regions, block, floors)
     rewind(block)
-    kept = hits = start = 0
-    while start < tables.shard_starts[-1]:
-        if start:
+    kept, hits, start = 0, 0, first
+    while start < end:
+        if start > first:
             spare_more_leaves(tables, regions, space.ceilings, floors.lanes)
-        stop = start + min(max(start // 2, space.first_span), LONGEST_SPAN)
-        stop = min(stop, tables.shard_starts[-1])
+        stop = min(start + min(max((start - first) // 2, space.first_span), LONGEST_SPAN), end)
         docs = space.span[: _list_span(tables, space, start, stop)]
         while len(docs):
             size = bound_block(tables, regions, block, docs)
             for i in range(size):
                 hits += block.found[root, i]
                 bounds = bounds_at(block, root, i)
-                if block.found[root, i] & reaches(bounds, address_of(floors.lanes)):
+                if block.found[root, i] & reaches(floors, bounds):
                     _keep(space, kept, docs[i], bounds)
                     kept += 1
             docs = docs[size:]
@@ -105,13 +115,14 @@ def _screen(tables: Tables, regions: Lanes, judged: Ordinals, space: _Space) -> 
 
 
 @inner
-def _bound_judged(tables: Tables, regions: Lanes, judged: Ordinals, space: _Space) -> None:
-    rewind(space.block)
+def _bound_judged(tables: Tables, regions: Lanes, block: Block, floors: Floors) -> None:
+    rewind(block)
     done = 0
-    while done < len(judged):
-        for i in range(bound_block(tables, regions, space.block, judged[done:])):
-            for lane in range(VECTOR):
-                space.floors.judged[done, lane] = space.block.bounds[tables.roots[0, 0], i, lane]
+    while done < len(floors.judged):
+        for i in range(bound_block(tables, regions, block, floors.judged[done:])):
+            bounds = doubles(bounds_at(block, tables.roots[0, 0], i))
+            for lane in range(block.width):
+                floors.judged_bounds[done, lane] = bounds[lane]
             done += 1
 
 
@@ -140,13 +151,13 @@ def _list_span(tables: Tables, space: _Space, start: int, stop: int) -> int:
 @inner
 def _keep(space: _Space, kept: int, doc: int, bounds: int) -> None:
     low, high = np.inf, -np.inf
-    for lane in range(0, VECTOR, 2):
+    for lane in range(0, space.block.width, 2):
         low, high = min(low, doubles(bounds)[lane]), max(high, doubles(bounds)[lane + 1])
     space.docs[kept], space.low[kept], space.high[kept] = doc, low, high
     if len(space.bounds):
-        for lane in range(VECTOR):
+        for lane in range(space.block.width):
             space.bounds[kept, lane] = doubles(bounds)[lane]
-        take_in(space.floors, bounds)
+        take_in(space.floors, doc, bounds)
 
 
 @inner
@@ -156,5 +167,5 @@ def _drop_below_floors(space: _Space, kept: int) -> int:
     for doc in range(kept):
         space.docs[count] = space.docs[doc]
         space.low[count], space.high[count] = space.low[doc], space.high[doc]
-        count += reaches(address_of(space.bounds[doc]), address_of(space.floors.lanes))
+        count += reaches(space.floors, address_of(space.bounds[doc]))
     return count
