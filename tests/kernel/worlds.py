@@ -21,9 +21,9 @@ VALUES = {
 
 
 class RandomIndex:
-    def __init__(self, random):
+    def __init__(self, random, size=None):
         self.random = random
-        self.size = int(random.choice([5, 60, 700]))
+        self.size = size or int(random.choice([5, 60, 700]))
         inner = np.sort(random.integers(self.size, size=random.choice([0, 2])))
         self.shard_starts = np.array([0, *inner, self.size], dtype=np.int32)
 
