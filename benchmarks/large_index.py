@@ -33,28 +33,29 @@ BODY = {
     "mappings": {"properties": {field: {"type": "text"} for field in FIELDS}},
 }
 WORDS = np.array([f"w{rank:x}" for rank in range(VOCABULARY)], dtype=object)
-# Zipf's law, flattened at the top as a stop list leaves it.
-SHARES = np.cumsum(1 / (np.arange(VOCABULARY) + 20) ** 1.1)
+TRIALS = 12
 
 
-def draw(rng, count):
-    return SHARES.searchsorted(rng.random(count) * SHARES[-1])
+def zipf(stop_words):
+    """Draws words by Zipf's law, which a stop list leaves flatter at the top."""
+    shares = np.cumsum(1 / (np.arange(VOCABULARY) + (2.7 if stop_words else 20)) ** 1.1)
+    return lambda rng, count: WORDS[shares.searchsorted(rng.random(count) * shares[-1])].tolist()
 
 
-def make_queries(documents, count):
+def make_queries(documents, count, draw):
     """Each query's words, and the documents that are about it with their grades."""
     rng = np.random.default_rng(1)
     chosen = rng.choice(documents, (count, RELEVANT_A_QUERY), replace=False)
     return [
         (
-            WORDS[draw(rng, rng.integers(3, 8))].tolist(),
+            draw(rng, rng.integers(3, 8)),
             {int(d): int(rng.integers(1, 4)) for d in own},
         )
         for own in chosen
     ]
 
 
-def make_documents(count, queries):
+def make_documents(count, queries, draw):
     """Random words, among which a relevant document has some of its query's, the more if long."""
     rng = np.random.default_rng(2)
     topics = {doc: (words, grade) for words, grades in queries for doc, grade in grades.items()}
@@ -62,7 +63,7 @@ def make_documents(count, queries):
         size = min(10_000, count - first)
         lengths = np.column_stack([rng.integers(3, 12, size), rng.lognormal(4.3, 0.6, size) + 5])
         ends = np.cumsum(lengths.astype(int)).tolist()
-        words = WORDS[draw(rng, ends[-1])].tolist()
+        words = draw(rng, ends[-1])
         parts = [words[start:end] for start, end in zip([0, *ends], ends, strict=False)]
         for doc, title, text in zip(range(first, count), parts[::2], parts[1::2], strict=False):
             about, grade = topics.get(doc, ((), 0))
@@ -72,13 +73,13 @@ def make_documents(count, queries):
             yield Document(str(doc), {"title": " ".join(title), "text": " ".join(text)})
 
 
-def load(engine, name, count, queries):
+def load(engine, name, count, queries, draw):
     if name in engine.request("GET", "/_alias"):
         if engine.request("GET", f"/{name}/_count")["count"] == count:
             return
         engine.request("DELETE", f"/{name}")
     create_index(engine, name, BODY, {"index.refresh_interval": "-1"})
-    fill(engine, name, make_documents(count, queries))
+    fill(engine, name, make_documents(count, queries, draw))
     engine.request("POST", f"/{name}/_flush")
 
 
@@ -94,14 +95,15 @@ def set_bm25(index, k1, b):
 
 
 def engine_trial_seconds(index, queries):
+    """The JVM goes on getting quicker for some ten trials, so only the later half count."""
     match = [{"multi_match": {"query": " ".join(words), "fields": FIELDS}} for words, _ in queries]
     seconds = []
-    for k1 in (0.6, 0.9, 1.5, 1.8, 2.1, 1.2):
+    for k1 in np.linspace(2.3, 1.2, TRIALS).round(1).tolist():
         start = time.perf_counter()
         set_bm25(index, k1, 0.75)
         index.search([{"query": query} for query in match], 10)
         seconds.append(time.perf_counter() - start)
-    return median(seconds[3:])
+    return median(seconds[TRIALS // 2 :])
 
 
 def tune(options, out):
@@ -150,10 +152,10 @@ def measure(engine, name, queries, folder):
     options = {"engine": engine.url, "index": name, "fields": ",".join(FIELDS)}
     options |= {"qrels": folder / "qrels.csv", "unjudged": "irrelevant"}
     trial = engine_trial_seconds(index, queries)
-    yield "One warm trial of the engine loop", f"{trial:.2f} s"
-
     tune(options, folder / "first")  # Compiles the kernel and the scripts, as the loop is warm too.
     result, trials, seconds, memory = tune(options, folder / "exact")
+    trial = min(trial, engine_trial_seconds(index, queries))
+    yield "One warm trial of the engine loop", f"{trial:.2f} s"
     yield f"Tune of {len(trials):,} settings by {result['method']}", f"{seconds:.1f} s"
     yield "In trials of the engine loop", f"{seconds / trial:.1f}"
     yield "Peak memory", f"{memory:.2f} GB"
@@ -176,13 +178,16 @@ def main():
     parser.add_argument("--engine", default="local")
     parser.add_argument("--documents", type=int, default=1_000_000)
     parser.add_argument("--queries", type=int, default=1000)
+    parser.add_argument("--stop-words", action="store_true", help="as under `standard`")
     parser.add_argument("--keep", action="store_true")
     given = parser.parse_args()
     name = f"ranktune-benchmark-{given.documents}-{given.queries}"
-    queries = make_queries(given.documents, given.queries)
+    name += "-stop-words" * given.stop_words
+    draw = zipf(given.stop_words)
+    queries = make_queries(given.documents, given.queries, draw)
     with connect(Options(engine=given.engine)) as engine, tempfile.TemporaryDirectory() as folder:
         try:
-            load(engine, name, given.documents, queries)
+            load(engine, name, given.documents, queries, draw)
             rows = list(measure(engine, name, queries, Path(folder)))
         finally:
             if not given.keep:

@@ -6,9 +6,14 @@ import pytest
 from kernel.worlds import VALUES, RandomIndex, RandomRanking, some_settings
 from ranktune.collection.types import Judgments, Query
 from ranktune.evaluation.measures import parse_measure
+from ranktune.index.keys import Term
+from ranktune.index.postings import Postings
+from ranktune.scoring.columns import Constant
+from ranktune.scoring.combiners import SUM
 from ranktune.scoring.evidence import Evidence
 from ranktune.scoring.ordering import rank
 from ranktune.scoring.settings import Settings
+from ranktune.scoring.tree import Branch, Leaf, Plan
 from ranktune.tuning.evaluator import table
 from ranktune.tuning.kernel import box, screen
 from ranktune.tuning.kernel.floors import Page
@@ -59,3 +64,15 @@ def test_leaving_documents_out_changes_no_value_under_any_setting(seed, monkeypa
 
     assert screened.any()
     np.testing.assert_allclose(screened, values(), atol=1e-6)
+
+
+def test_hits_far_below_the_judged_one_still_count_toward_the_page(monkeypatch):
+    monkeypatch.setattr(screen, "FIRST_SPAN", 1)
+    random = np.random.default_rng(0)
+    index, ranking = RandomIndex(random, size=700), RandomRanking(random, 0)
+    rare, common = Term("f", "rare"), Term("f", "common")
+    index.postings = lambda _: {rare: Postings.of([0]), common: Postings.of(range(1, 700))}
+    ranking.made = [Plan(Branch(SUM, (Leaf(rare, Constant(), (), 9.0), Leaf(common, Constant()))))]
+    replay = ReplayEvaluator(ranking, [Query("0", "")], Judgments({"0": {"0": 1}}), Evidence(index))
+
+    assert table(replay, Settings({}, 1), parse_measure("Judged@10")) == pytest.approx(0.1)
