@@ -146,12 +146,17 @@ def scripts_forbidden(engine):
         )
 
 
+def breaker_trips(engine):
+    nodes = engine.request("GET", "/_nodes/stats/breaker")["nodes"].values()
+    return sum(breaker["tripped"] for node in nodes for breaker in node["breakers"].values())
+
+
 def measure(engine, name, queries, folder):
     index = EngineIndex(engine, name, {name: BODY}, owned=True)
     write_judgments(folder, queries)
     options = {"engine": engine.url, "index": name, "fields": ",".join(FIELDS)}
     options |= {"qrels": folder / "qrels.csv", "unjudged": "irrelevant"}
-    trial = engine_trial_seconds(index, queries)
+    trial, trips = engine_trial_seconds(index, queries), breaker_trips(engine)
     tune(options, folder / "first")  # Compiles the kernel and the scripts, as the loop is warm too.
     result, trials, seconds, memory = tune(options, folder / "exact")
     trial = min(trial, engine_trial_seconds(index, queries))
@@ -171,6 +176,7 @@ def measure(engine, name, queries, folder):
     yield f"With scripts forbidden, by {result['method']}", f"{seconds:.1f} s, {memory:.2f} GB"
     yield "Its choice's true score, below the best", f"{loss:.5f}"
     yield "The most that it overstates any setting", f"{excess:.5f}"
+    yield "Requests that a circuit breaker refused", breaker_trips(engine) - trips
 
 
 def main():

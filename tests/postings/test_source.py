@@ -1,4 +1,5 @@
 import json
+from base64 import b64decode
 
 import numpy as np
 import pytest
@@ -77,6 +78,16 @@ def test_a_large_shard_is_put_in_order_without_listing_its_hits(sharded, monkeyp
         monkeypatch.delattr(numbering.Documents, "_order_by_hits")
         assert_exact(source, LIVE)
         assert our_order(source)[:50] == engine_order(index, 50)
+
+
+def test_a_script_keeps_its_matches_in_small_arrays(each_engine):
+    count = 3 * scripts.PART_BYTES // 8
+    documents = {str(number): {"title": "w0"} for number in range(count)}
+    with users_index(each_engine, body(), documents) as found, open_index(*found) as index:
+        [answer] = index.responses([scripts.scores_search({"term": {"title": "w0"}})])
+    parts = [part for state in answer["aggregations"]["packed"]["value"] for part in state]
+    assert max(len(b64decode(part)) for part in parts) <= scripts.PART_BYTES
+    assert sorted(scripts.unpack_scores(answer)[0]) == list(range(count))
 
 
 def test_statistics_count_deleted_documents_and_add_up_under_dfs(sharded):

@@ -10,26 +10,31 @@ PACKED = ("aggregations",)
 MOST_WORDS = 500_000
 """The most that one search keeps on the engine's heap: 4 MB of eight-byte words."""
 
-_START = "state.bytes = new byte[1024]; state.used = new int[1];"
-_APPEND = """
-void append(Map state, long word) {
+PART_BYTES = 1 << 16
+"""The JVM keeps an array of half a megabyte or more outside its young generation. Such garbage
+fills the heap between collections, and trips the circuit breaker for all the node's users."""
+
+_START = "state.parts = []; state.bytes = new byte[1024]; state.used = new int[1];"
+_APPEND = f"""
+void append(Map state, long word) {{
   byte[] bytes = state.bytes; int[] used = state.used; int at = used[0];
-  if (at == bytes.length) {
-    byte[] more = new byte[2 * at]; System.arraycopy(bytes, 0, more, 0, at);
-    bytes = more; state.bytes = more;
-  }
+  if (at == bytes.length) {{
+    state.parts.add(bytes);
+    bytes = new byte[at < {PART_BYTES} ? 2 * at : at]; state.bytes = bytes; at = 0;
+  }}
   bytes[at] = (byte) word; bytes[at + 1] = (byte) (word >> 8);
   bytes[at + 2] = (byte) (word >> 16); bytes[at + 3] = (byte) (word >> 24);
   bytes[at + 4] = (byte) (word >> 32); bytes[at + 5] = (byte) (word >> 40);
   bytes[at + 6] = (byte) (word >> 48); bytes[at + 7] = (byte) (word >> 56);
   used[0] = at + 8;
-}
+}}
 """
 _FINISH = """
 if (state.last != null) { long[] last = state.last; append(state, last[0]); }
-int[] used = state.used; byte[] packed = new byte[used[0]];
-System.arraycopy(state.bytes, 0, packed, 0, used[0]);
-return packed;
+int[] used = state.used; byte[] rest = new byte[used[0]];
+System.arraycopy(state.bytes, 0, rest, 0, used[0]);
+state.parts.add(rest);
+return state.parts;
 """
 _SCORES = """
 long number = doc['_seq_no'].value;
@@ -45,7 +50,9 @@ if (newSegment || number != last[0] + 1) {{
   if (last == null) {{ last = new long[1]; state.last = last; }} else {{ append(state, last[0]); }}
   append(state, newSegment ? ~number : number);
   state.segment = Optional.of(doc);
-  if (state.used[0] > {8 * MOST_WORDS}) {{ throw new IllegalStateException('too many runs'); }}
+  if (state.parts.size() > {8 * MOST_WORDS // PART_BYTES}) {{
+    throw new IllegalStateException('too many runs');
+  }}
 }}
 last[0] = number;
 """
@@ -87,7 +94,6 @@ def _search(query: Json, each_match: str) -> Json:
 
 
 def _words(answer: Json) -> NDArray[np.int64]:
-    parts = answer.get("aggregations", {}).get("packed", {}).get("value") or []
-    return np.frombuffer(
-        b"".join(b64decode(part, validate=True) for part in parts if part), dtype="<i8"
-    )
+    states = answer.get("aggregations", {}).get("packed", {}).get("value") or []
+    parts = (b64decode(part, validate=True) for state in states for part in state or ())
+    return np.frombuffer(b"".join(parts), dtype="<i8")
