@@ -58,6 +58,7 @@ def test_leaving_documents_out_changes_no_value_under_any_setting(seed, monkeypa
 
     monkeypatch.setattr(screen, "FIRST_SPAN", int(random.choice([1, 40, 2048])))
     monkeypatch.setattr(box, "MANY_CANDIDATES", 0)
+    monkeypatch.setattr(screen, "CROWD", int(random.choice([0, 10, 600, 600])))
     screened = values()
     monkeypatch.setattr(box.Box, "_pages", lambda *_: [Page(0, index.size)])
     monkeypatch.setattr(box, "MANY_CANDIDATES", np.inf)

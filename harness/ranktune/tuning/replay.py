@@ -51,6 +51,7 @@ class ReplayEvaluator:
         self._evidence = evidence
         self._lowered: deque[_Lowered] = deque(maxlen=CASES_KEPT)
         self._expected: Settings | None = None
+        self._latest: tuple[tuple[Measure, Setting], Chunk] | None = None
 
     def expect(self, settings: Settings) -> None:
         """Prepare for these too whenever preparing, which spares a second pass over postings."""
@@ -61,6 +62,15 @@ class ReplayEvaluator:
         self._contests(self._lowered_for(setting), Settings.of([setting]), measure)
 
     def chunks(self, settings: Settings, measure: Measure) -> Iterator[Chunk]:
+        if len(settings) != 1:
+            return self._swept(settings, measure)
+        # The baseline is asked for again and again, and on a large index a pass is dear.
+        asked = measure, settings.row(0)
+        if self._latest is None or self._latest[0] != asked:
+            self._latest = asked, next(self._swept(settings, measure))
+        return iter([self._latest[1]])
+
+    def _swept(self, settings: Settings, measure: Measure) -> Iterator[Chunk]:
         for lowered, rows in self._cases(settings):
             part = settings if len(rows) == len(settings) else settings.take(rows)
             for chunk in lowered.batch.chunks(self._contests(lowered, part, measure), part):

@@ -11,7 +11,7 @@ from ranktune.tuning.kernel.dominance import undominated
 from ranktune.tuning.kernel.floors import Page
 from ranktune.tuning.kernel.leaf_ranges import LeafRanges
 from ranktune.tuning.kernel.program import Catalogue, Program
-from ranktune.tuning.kernel.regions import Ranges, cut_into_regions
+from ranktune.tuning.kernel.regions import Ranges, Regions
 from ranktune.tuning.kernel.screen import Matches, screen
 
 MANY_CANDIDATES = 1_500
@@ -21,7 +21,7 @@ class Box:
     def __init__(self, catalogue: Catalogue, ranges: Ranges) -> None:
         self.ranges = ranges
         self._evidence = catalogue.evidence
-        self._regions = cut_into_regions(catalogue, ranges)
+        self._regions = Regions(catalogue, ranges)
         corners = {name: np.array(pair) for name, pair in ranges.items()}
         self._leaves = LeafRanges(catalogue.evidence, corners)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ranktune.index.postings import Ordinals, Postings
-from ranktune.tuning.kernel.native import VECTOR, address_of, any_not_below, doubles, inner, ints
+from ranktune.tuning.kernel.native import VECTOR, address_of, doubles, inner, ints, not_below
 from ranktune.tuning.kernel.nodes import kind_at, seek
 from ranktune.tuning.kernel.program import PostingsRow, postings_row
 
@@ -58,10 +58,12 @@ def build_floors(page: Page, width: int) -> Floors:
 
 
 @inner
-def reaches(floors: Floors, bounds: int) -> bool:
+def reached(floors: Floors, bounds: int) -> int:
+    """A bit for each lane that reaches its floor."""
     if len(floors.lanes) == VECTOR:
-        return bool(any_not_below(bounds, address_of(floors.lanes)))
-    return not (doubles(bounds)[0] < floors.lanes[0]) & (doubles(bounds)[1] < floors.lanes[1])
+        return int(not_below(bounds, address_of(floors.lanes)))
+    low, high = doubles(bounds)[0], doubles(bounds)[1]
+    return (not low < floors.lanes[0]) + 2 * (not high < floors.lanes[1])
 
 
 @inner

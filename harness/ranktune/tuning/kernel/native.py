@@ -120,13 +120,15 @@ def _add_row(typing_context: Any, target: Any, source: Any) -> Any:
     return types.void(types.int64, types.int64), generate
 
 
-def _any_not_below(typing_context: Any, row: Any, floors: Any) -> Any:
+def _not_below(typing_context: Any, row: Any, floors: Any) -> Any:
+    """A bit for each lane of the row that is not below its floor."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         rows = (builder.load(_lanes_at(builder, at, VECTOR), align=8) for at in arguments)
         bits = builder.bitcast(builder.fcmp_unordered(">=", *rows), ir.IntType(VECTOR))
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
+        return builder.zext(bits, ir.IntType(64))
 
-    return types.boolean(types.int64, types.int64), generate
+    return types.int64(types.int64, types.int64), generate
 
 
 def _lowest_bit(typing_context: Any, word: Any) -> Any:
@@ -138,7 +140,7 @@ def _lowest_bit(typing_context: Any, word: Any) -> Any:
 
 copy_lanes: Any = intrinsic(_copy_lanes)
 add_row: Any = intrinsic(_add_row)
-any_not_below: Any = intrinsic(_any_not_below)
+not_below: Any = intrinsic(_not_below)
 lowest_bit: Any = intrinsic(_lowest_bit)
 call: Any = intrinsic(_call)
 address_of: Any = intrinsic(_address_of)

@@ -5,11 +5,12 @@ Within a region it rules out nearly all.
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 
-from ranktune.tuning.kernel.lanes import Lanes, region_lanes
+from ranktune.tuning.kernel.lanes import region_lanes
 from ranktune.tuning.kernel.native import VECTOR
 from ranktune.tuning.kernel.program import Catalogue
 from ranktune.tuning.kernel.tiling import Numbers, axes_of, sway
@@ -20,18 +21,32 @@ REGIONS = VECTOR // 2
 """The two ends of them all fill one row of lanes."""
 
 
-def cut_into_regions(catalogue: Catalogue, ranges: Ranges) -> Lanes:
+class Regions:
     """Neighbours share an edge, so the regions hold every setting within the ranges."""
-    spread = {name: float(np.ptp(sway(np.array(ends)))) for name, ends in ranges.items()}
-    parts = dict.fromkeys(ranges, 1)
-    for _ in range(REGIONS.bit_length() - 1 if ranges else 0):
-        parts[max(ranges, key=lambda name: spread[name] / parts[name])] *= 2
-    cells = np.array(list(product(*map(range, parts.values()))))
-    ends = {
-        name: _edges(*ranges[name], parts[name])[np.column_stack([cell, cell + 1]).ravel()]
-        for name, cell in zip(ranges, cells.T, strict=True)
-    }
-    return region_lanes(catalogue, axes_of(ends))
+
+    def __init__(self, catalogue: Catalogue, ranges: Ranges) -> None:
+        self._catalogue = catalogue
+        spread = {name: float(np.ptp(sway(np.array(ends)))) for name, ends in ranges.items()}
+        parts = dict.fromkeys(ranges, 1)
+        for _ in range(REGIONS.bit_length() - 1 if ranges else 0):
+            parts[max(ranges, key=lambda name: spread[name] / parts[name])] *= 2
+        cells = np.array(list(product(*map(range, parts.values()))))
+        self._ends = {
+            name: _edges(*ranges[name], parts[name])[np.column_stack([cell, cell + 1])]
+            for name, cell in zip(ranges, cells.T, strict=True)
+        }
+        flat = {name: ends.ravel() for name, ends in self._ends.items()}
+        self.lanes = region_lanes(catalogue, axes_of(flat))
+        self.width = VECTOR if self.lanes.varies.any() else 2
+        """The lanes that differ. A single setting has one region."""
+
+    @cached_property
+    def finer(self) -> list["Regions"]:
+        """Each region, cut up in its turn."""
+        return [
+            Regions(self._catalogue, {name: tuple(ends[at]) for name, ends in self._ends.items()})
+            for at in range(REGIONS)
+        ]
 
 
 def _edges(low: float, high: float, parts: int) -> Numbers:

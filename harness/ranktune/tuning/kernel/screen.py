@@ -16,13 +16,12 @@ from ranktune.tuning.kernel.floors import (
     Floors,
     Page,
     build_floors,
-    reaches,
+    reached,
     rise_to_judged,
     take_in,
 )
 from ranktune.tuning.kernel.lanes import Lanes
 from ranktune.tuning.kernel.native import (
-    VECTOR,
     address_of,
     doubles,
     entry,
@@ -32,10 +31,14 @@ from ranktune.tuning.kernel.native import (
 )
 from ranktune.tuning.kernel.nodes import seek
 from ranktune.tuning.kernel.program import Tables
+from ranktune.tuning.kernel.regions import Regions
 
 FIRST_SPAN = 2048
 LONGEST_SPAN = 1 << 17
 """The ordinals between two looks at which leaves are essential."""
+REFINEMENTS = 2
+CROWD = 600
+"""With this many documents for each place on the page, finer regions save more than they cost."""
 
 
 class Matches(NamedTuple):
@@ -58,6 +61,8 @@ class _Space(NamedTuple):
     ceilings: Ceilings
     floors: Floors
     first_span: int
+    among: Ordinals
+    """Unless empty, the only documents to look at."""
     present: NDArray[np.uint64]
     """A bit for each ordinal of the span."""
     span: Ordinals
@@ -67,26 +72,51 @@ class _Space(NamedTuple):
     high: NDArray[np.float64]
     bounds: NDArray[np.float64]
     """Their bounds by region. Empty where there are no floors."""
+    reached: NDArray[np.uint16]
+    """In the end, the lanes in which each reaches the floor."""
 
 
-def screen(tables: Tables, regions: Lanes, page: Page) -> Matches:
+def screen(tables: Tables, regions: Regions, page: Page) -> Matches:
     """The documents that can reach the page under some setting."""
-    most = min(int(tables.nodes["size"].sum()), page.stop - page.start)
-    width = VECTOR if regions.varies.any() else 2
+    return _refined(tables, regions, page, np.empty(0, dtype=np.int32), REFINEMENTS)
+
+
+def _refined(tables: Tables, regions: Regions, page: Page, among: Ordinals, more: int) -> Matches:
+    """Where many are left, as by a query of common words, each region's are screened again."""
+    matches, reached = _screened(tables, regions, page, among)
+    docs, low, high, hits = matches
+    if not (more and page.depth and regions.width > 2 and len(docs) > CROWD * page.depth):
+        return matches
+    kept = np.zeros(len(docs), dtype=bool)
+    for region, finer in enumerate(regions.finer):
+        # Never empty: a region keeps the documents that set its floor.
+        own = docs[reached & (3 << 2 * region) != 0]
+        kept[docs.searchsorted(_refined(tables, finer, page, own, more - 1).docs)] = True
+    return Matches(docs[kept], low[kept], high[kept], hits)
+
+
+def _screened(
+    tables: Tables, regions: Regions, page: Page, among: Ordinals
+) -> tuple[Matches, NDArray[np.uint16]]:
+    most = len(among) or min(int(tables.nodes["size"].sum()), page.stop - page.start)
+    width = regions.width
     space = _Space(
         block=build_block(tables, width),
         ceilings=build_ceilings(tables),
         floors=build_floors(page, width),
         first_span=FIRST_SPAN,
+        among=among,
         present=np.empty(LONGEST_SPAN // 64, dtype=np.uint64),
         span=np.empty(min(most, LONGEST_SPAN), dtype=np.int32),
         docs=np.empty(most, dtype=np.int32),
         low=np.empty(most),
         high=np.empty(most),
         bounds=np.empty((most if page.depth else 0, width)),
+        reached=np.empty(most, dtype=np.uint16),
     )
-    count, hits = _screen(tables, regions, page.start, page.stop, space)
-    return Matches(space.docs[:count], space.low[:count], space.high[:count], hits)
+    count, hits = _screen(tables, regions.lanes, page.start, page.stop, space)
+    found = Matches(space.docs[:count], space.low[:count], space.high[:count], hits)
+    return found, space.reached[:count]
 
 
 @entry
@@ -96,16 +126,19 @@ def _screen(tables: Tables, regions: Lanes, first: int, end: int, space: _Space)
     rewind(block)
     kept, hits, start = 0, 0, first
     while start < end:
-        if start > first:
-            spare_more_leaves(tables, regions, space.ceilings, floors.lanes)
-        stop = min(start + min(max((start - first) // 2, space.first_span), LONGEST_SPAN), end)
-        docs = space.span[: _list_span(tables, space, start, stop)]
+        if len(space.among):
+            docs, stop = space.among, end
+        else:
+            if start > first:
+                spare_more_leaves(tables, regions, space.ceilings, floors.lanes)
+            stop = min(start + min(max((start - first) // 2, space.first_span), LONGEST_SPAN), end)
+            docs = space.span[: _list_span(tables, space, start, stop)]
         while len(docs):
             size = bound_block(tables, regions, block, docs)
             for i in range(size):
                 hits += block.found[root, i]
                 bounds = bounds_at(block, root, i)
-                if block.found[root, i] & reaches(floors, bounds):
+                if block.found[root, i] & (reached(floors, bounds) != 0):
                     _keep(space, kept, docs[i], bounds)
                     kept += 1
             docs = docs[size:]
@@ -167,5 +200,6 @@ def _drop_below_floors(space: _Space, kept: int) -> int:
     for doc in range(kept):
         space.docs[count] = space.docs[doc]
         space.low[count], space.high[count] = space.low[doc], space.high[doc]
-        count += reaches(space.floors, address_of(space.bounds[doc]))
+        space.reached[count] = reached(space.floors, address_of(space.bounds[doc]))
+        count += space.reached[count] != 0
     return count
