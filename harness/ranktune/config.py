@@ -1,7 +1,7 @@
 """Options from `ranktune.toml` and from the caller, checked and joined."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
@@ -52,22 +52,6 @@ def read_config(path: Path) -> dict[str, Any]:
     except (OSError, UnicodeError, InputError) as error:
         raise InputError(f"{path}: {error}") from error
     return values
-
-
-def refuse_overwriting(outputs: Iterable[Any], options: Options, *inputs: Any) -> None:
-    """No file that a command writes may be one that it reads, or writes under another flag."""
-    given = [getattr(options, name) for name in _FIELDS if _FIELDS[name].metadata.get("path")]
-    read = [*given, *options.qrels, *inputs]
-    if isinstance(options.collection, str | os.PathLike):
-        for pattern in ("corpus*", "queries*", "qrels*", "qrels/*"):
-            read += Path(options.collection).glob(pattern)
-    taken = {Path(path).resolve() for path in read if isinstance(path, str | os.PathLike)}
-    for path in map(Path, filter(None, outputs)):
-        if str(path) == "-":
-            raise InputError('"-" names no file here. For standard output, give /dev/stdout.')
-        if path.resolve() in taken and not path.is_char_device():
-            raise InputError(f"{path} is already in use by this command. Write to another file.")
-        taken.add(path.resolve())
 
 
 def _checked(name: str, value: Any) -> Any:

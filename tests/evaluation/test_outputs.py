@@ -23,3 +23,20 @@ def test_no_output_replaces_an_input(run, recipes, command):
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
     assert "already in use" in run(*command, "--collection", "mine", status=2).stderr
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("eval", "--write-run", "saved/result.json"),
+        ("compare", "saved", "baseline", "--markdown", "saved/result.json"),
+        ("gate", "--baseline", "gate.json", "--update", "--junit", "saved/result.json"),
+        ("eval", "--out", "new", "--write-run", "new/result.json"),
+    ],
+)
+def test_no_output_replaces_part_of_a_result(run, recipes, command):
+    data = ("--collection", recipes, "--engine", "embedded")
+    run("eval", *data, "--out", "saved", "--write-run", "saved/hits.run")
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    assert "part of a saved result" in run(*command, *data, status=2).stderr
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before

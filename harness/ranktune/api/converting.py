@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ranktune.api.outputs import refuse_overwriting
 from ranktune.collection.cells import quoted
 from ranktune.collection.judged import Judged, read_judged
 from ranktune.collection.loading import judged_queries
 from ranktune.collection.text import FilePath
 from ranktune.collection.types import Query
 from ranktune.collection.writing import FORMATS, Export, queries_text
-from ranktune.config import build_options, refuse_overwriting
+from ranktune.config import build_options
 from ranktune.errors import InputError, suggest
 from ranktune.progress import say
 from ranktune.storage import write_file

@@ -67,7 +67,8 @@ def weights(
 ) -> None:
     """Show the document-term matrix under --model; for WORDS, or for all terms."""
     from ranktune.api.inspecting import inspect_weights
-    from ranktune.config import build_options, refuse_overwriting
+    from ranktune.api.outputs import refuse_overwriting
+    from ranktune.config import build_options
     from ranktune.report.inspection import weights_text
 
     refuse_overwriting([csv], build_options(options))

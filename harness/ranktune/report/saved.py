@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -28,15 +28,21 @@ def check_folder(folder: Path) -> None:
     present = [name for name in RESULT_FILES if (folder / name).exists()]
     foreign = [name for name in present if not (folder / name).is_file()]
     if present and not foreign:
-        try:
-            foreign = [name for name in present if name not in read_result(folder).get("files", ())]
-        except InputError:
-            foreign = present
+        own = own_files(folder)
+        foreign = [name for name in present if name not in own]
     if foreign:
         raise InputError(
             f"--out {folder}: {foreign[0]} is not from an earlier ranktune result, and would be "
             "overwritten. Move it, or name another folder."
         )
+
+
+def own_files(folder: Path) -> Collection[str]:
+    """The names of the files of the result in this folder, if it holds one."""
+    try:
+        return list(read_result(folder).get("files", ()))
+    except InputError:
+        return ()
 
 
 def write_result(folder: Path, files: Mapping[str, str | bytes]) -> None:

@@ -9,7 +9,8 @@ from ranktune.api.measure.operands import read_operand
 from ranktune.api.measure.outputs import folder_for, listed, save
 from ranktune.api.measure.pooling import SHEET_NAME, advice_on, write_sheet
 from ranktune.api.measure.sides import HITS_SHOWN, Sides, open_sides
-from ranktune.config import build_options, refuse_overwriting
+from ranktune.api.outputs import refuse_overwriting
+from ranktune.config import build_options
 from ranktune.evaluation.comparison import Difference, weigh
 from ranktune.evaluation.movement import moved_queries
 from ranktune.evaluation.significance import Paired

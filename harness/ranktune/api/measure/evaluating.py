@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ranktune.api.measure.outputs import folder_for, listed, save
+from ranktune.api.outputs import refuse_overwriting
 from ranktune.collection import runs
 from ranktune.collection.detection import name_of
 from ranktune.collection.digests import judgments_digest, queries_digest
 from ranktune.collection.loading import load_collection
 from ranktune.collection.ranked import Run
 from ranktune.collection.types import Collection, Hits
-from ranktune.config import build_options, refuse_overwriting
+from ranktune.config import build_options
 from ranktune.errors import InputError
 from ranktune.evaluation.measures import MAX_CUTOFF, UNCUT_DEPTH, Measure, parse_measures
 from ranktune.evaluation.placing import Placing, place_all, place_graded

@@ -17,11 +17,12 @@ from ranktune.api.measure.comparing import (
 from ranktune.api.measure.evaluating import Evaluation, evaluate_session
 from ranktune.api.measure.outputs import folder_for
 from ranktune.api.measure.sides import Sides
+from ranktune.api.outputs import refuse_overwriting
 from ranktune.api.session.opening import open_session
 from ranktune.api.session.pins import read_pins
 from ranktune.api.session.session import Session
 from ranktune.collection.loading import load_collection
-from ranktune.config import build_options, refuse_overwriting
+from ranktune.config import build_options
 from ranktune.errors import InputError
 from ranktune.evaluation import gate as checking
 from ranktune.evaluation.baseline import PAGE, Baseline, changes_since, hits_kept, record
@@ -104,7 +105,8 @@ def gate(
     A regression raises nothing: see `passed`.
     """
     chosen = build_options({"collection": collection, **options})
-    refuse_overwriting([baseline, junit, markdown], chosen)
+    written, read = (baseline, None) if update else (None, baseline)
+    refuse_overwriting([written, junit, markdown], chosen, read)
     terms = Terms.read(baseline, update, max_drop)
     chosen = replace(chosen, **terms.inherited(chosen, bool(options.get("metric_style"))))
     # Both refuse bad input before an engine starts.

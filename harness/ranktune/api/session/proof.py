@@ -21,7 +21,7 @@ _OTHER_SETTINGS = 2
 _QUERIES_FOR_OTHERS = 40
 _QUERIES_HIT_BY_HIT = 300
 _PAST_THE_CUT_OFF = 10
-_MEASURE_TOLERANCE = 1e-6
+MEASURE_TOLERANCE = 1e-6
 _COLUMN_TOLERANCE = 1e-5
 
 
@@ -60,7 +60,7 @@ def prove_measures(session: "Session") -> None:
     if any(map(is_approximate, deployed.replayer.plans(baseline))):
         return  # Hits that all but tie may change places, and the engine rescores the finalists.
     real = score_hits(deployed.baseline_hits, queries, deployed.collection.judgments, measure)
-    for at in np.flatnonzero(np.abs(swept - real) > _MEASURE_TOLERANCE)[:1]:
+    for at in np.flatnonzero(np.abs(swept - real) > MEASURE_TOLERANCE)[:1]:
         raise NotReplayableError(
             f"the replay differs from the engine at the baseline: query {queries[at].id} has "
             f"{measure.name} {real[at]:.6f} on the engine and {swept[at]:.6f} in the replay"

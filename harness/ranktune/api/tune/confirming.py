@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from ranktune.api.session.proof import page_depth
+from ranktune.api.session.proof import MEASURE_TOLERANCE, page_depth
 from ranktune.api.session.session import Session
 from ranktune.api.tune.choice import Choice
 from ranktune.collection.types import Hits
@@ -14,8 +14,6 @@ from ranktune.evaluation.summary import Summary, summarise
 from ranktune.evaluation.unjudged import Claim, Pair, assess_unjudged
 from ranktune.scoring.values import Setting
 from ranktune.tuning.verdict import Verdict
-
-AGREEMENT = 1e-6
 
 
 @dataclass(frozen=True)
@@ -95,7 +93,7 @@ def rule(before: Side, after: Side, choice: Choice) -> Ruling:
 
 def _weigh_disagreement(ruling: Ruling, after: Side, choice: Choice) -> None:
     swept = choice.score
-    if after.engine_score is None or abs(after.engine_score - swept) <= AGREEMENT:
+    if after.engine_score is None or abs(after.engine_score - swept) <= MEASURE_TOLERANCE:
         return
     note = (
         f"The sweep gave the best setting {swept:.6f}, and the engine {after.engine_score:.6f}. "
