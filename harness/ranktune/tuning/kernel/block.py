@@ -97,6 +97,19 @@ def bounds_at(block: Block, node: int, place: int) -> int:
     return int(address_of(block.bounds) + 8 * block.width * (node * BLOCK + place))
 
 
+@inner
+def kind_bounds(tables: Tables, regions: Lanes, block: Block, posting: tuple[int, int, int]) -> int:
+    """The address of the bounds of one (node, shard, kind), good until the next call."""
+    node, shard, kind = posting
+    number = block.kind_starts[np.uint32(node)] + shard * block.kind_starts[-1] + kind
+    slot = np.uint32(number & (len(block.kinds) - 1))
+    bounds = address_of(block.kind_bounds) + ROW_BYTES * slot
+    if block.kinds[slot] != number:
+        block.kinds[slot] = number
+        score_leaf(tables, regions, posting, 0, VECTOR, bounds, address_of(block.spare))
+    return int(bounds)
+
+
 @shared
 def bound_block(tables: Tables, regions: Lanes, block: Block, docs: Ordinals) -> int:
     """Takes as many of the first of these documents as fit a block, and gives their number."""
@@ -132,15 +145,9 @@ def _sum_leaves(
     for edge in range(row.edges, row.edges + (1 if row.is_leaf else row.should)):
         child = node if row.is_leaf else tables.edges[edge, 0]
         leaf, cursor = tables.nodes[child], node if row.is_leaf else len(tables.nodes) + edge
-        first_kind = block.kind_starts[child] + shard * block.kind_starts[len(tables.nodes)]
         for hit in range(_find_hits(block, leaf.docs, leaf.size, cursor, docs)):
             kind, at = kind_at(leaf, block.hits[0, hit]), block.hits[1, hit]
-            slot = np.uint32((first_kind + kind) & (len(block.kinds) - 1))
-            known = address_of(block.kind_bounds) + ROW_BYTES * slot
-            if block.kinds[slot] != first_kind + kind:
-                block.kinds[slot] = first_kind + kind
-                posting, spare = (child, shard, kind), address_of(block.spare)
-                score_leaf(tables, regions, posting, 0, VECTOR, known, spare)
+            known = kind_bounds(tables, regions, block, (child, shard, kind))
             block.found[node, at] = True
             _add(block, bounds_at(block, node, at), known)
     _mark_unmatched(block, node, len(docs))

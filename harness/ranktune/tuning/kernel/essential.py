@@ -20,7 +20,7 @@ class Ceilings(NamedTuple):
     tops: NDArray[np.float64]
     """By node, in the high lanes: the most that such a document can score there."""
     leaves: NDArray[np.intp]
-    """The commonest first."""
+    """Those of the first tree that have postings, the commonest first."""
     rows: NDArray[np.float64]
     zeros: NDArray[np.float32]
     children: NDArray[np.int64]
@@ -28,7 +28,7 @@ class Ceilings(NamedTuple):
 
 def build_ceilings(tables: Tables) -> Ceilings:
     nodes = tables.nodes
-    leaves = np.flatnonzero(nodes["size"])
+    leaves = np.flatnonzero(nodes["size"][: tables.roots[0, 0] + 1])
     return Ceilings(
         spare=np.zeros(len(nodes), dtype=np.bool_),
         tops=np.full((len(nodes), VECTOR), np.nan),
@@ -46,7 +46,7 @@ def spare_more_leaves(
     """The spare leaves, even all together, stay below the floor in each high lane."""
     root = tables.roots[0, 0]
     for leaf in ceilings.leaves:
-        if ceilings.spare[leaf] or leaf > root:
+        if ceilings.spare[leaf]:
             continue
         if np.isnan(ceilings.tops[leaf, 1]):
             _top_of_leaf(tables, regions, ceilings, leaf)

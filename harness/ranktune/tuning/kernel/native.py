@@ -27,6 +27,9 @@ VECTOR = 16
 COPIED = 8
 """The doubles that `copy_lanes` moves: one cache line."""
 
+RUN = 64
+"""The integers that are compared at once."""
+
 SOURCES = hashlib.sha256(
     b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 ).hexdigest()
@@ -131,9 +134,28 @@ def _not_below(typing_context: Any, row: Any, floors: Any) -> Any:
     return types.int64(types.int64, types.int64), generate
 
 
+def _run_not_below(bits: int) -> Any:
+    """Gives a bit for each of RUN unsigned integers of this size."""
+
+    def compare(typing_context: Any, address: Any, least: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            vector, index = ir.VectorType(ir.IntType(bits), RUN), ir.IntType(32)
+            own = builder.load(builder.inttoptr(arguments[0], vector.as_pointer()), align=1)
+            bar = builder.trunc(arguments[1], vector.element)
+            bars = builder.insert_element(vector(None), bar, index(0))
+            bars = builder.shuffle_vector(bars, bars, ir.VectorType(index, RUN)(None))
+            return builder.bitcast(builder.icmp_unsigned(">=", own, bars), ir.IntType(RUN))
+
+        return types.uint64(types.int64, types.int64), generate
+
+    return intrinsic(compare)
+
+
 def _lowest_bit(typing_context: Any, word: Any) -> Any:
+    """64 where no bit is set."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(1))
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
 
     return types.int64(types.uint64), generate
 
@@ -141,6 +163,7 @@ def _lowest_bit(typing_context: Any, word: Any) -> Any:
 copy_lanes: Any = intrinsic(_copy_lanes)
 add_row: Any = intrinsic(_add_row)
 not_below: Any = intrinsic(_not_below)
+bytes_not_below, ints_not_below = _run_not_below(8), _run_not_below(32)
 lowest_bit: Any = intrinsic(_lowest_bit)
 call: Any = intrinsic(_call)
 address_of: Any = intrinsic(_address_of)

@@ -3,7 +3,18 @@
 from typing import Any
 
 from ranktune.tuning.kernel.lanes import HIGH, LOW, OWN, Lanes
-from ranktune.tuning.kernel.native import VECTOR, address_of, call, doubles, inner, ints, shorts
+from ranktune.tuning.kernel.native import (
+    RUN,
+    VECTOR,
+    address_of,
+    call,
+    doubles,
+    inner,
+    ints,
+    ints_not_below,
+    lowest_bit,
+    shorts,
+)
 from ranktune.tuning.kernel.program import PREPARED, Tables
 
 ROW_BYTES = 8 * VECTOR
@@ -20,14 +31,21 @@ def kind_at(leaf: Any, posting: int) -> int:
 @inner
 def seek(docs: int, low: int, size: int, doc: int) -> int:
     """The first posting from `low` on whose document is not before `doc`."""
-    stride = 1
-    while low + stride <= size and ints(docs)[low + stride - 1] < doc:
-        low += stride
-        stride *= 2
-    while stride > 1:
-        stride //= 2
-        if low + stride <= size and ints(docs)[low + stride - 1] < doc:
+    if low + RUN <= size and ints(docs)[low + RUN - 1] < doc:
+        stride = RUN
+        while low + stride <= size and ints(docs)[low + stride - 1] < doc:
             low += stride
+            stride *= 2
+        while stride > RUN:
+            stride //= 2
+            if low + stride <= size and ints(docs)[low + stride - 1] < doc:
+                low += stride
+    if size >= RUN:
+        # The last steps of a search are those that no processor can predict, so they go at once.
+        start = min(low, size - RUN)
+        return max(low, start + int(lowest_bit(ints_not_below(docs + 4 * start, doc))))
+    while low < size and ints(docs)[low] < doc:
+        low += 1
     return low
 
 

@@ -85,6 +85,11 @@ class Tables(NamedTuple):
     shard_starts: NDArray[np.int32]
     screened: NDArray[np.int64]
     """The first tree's nodes, less the leaves that only `sums_leaves` branches read."""
+    uses: NDArray[np.int64]
+    """By node: the first tree scores at most the sum of its leaves, each this many times.
+
+    All 0 where that does not hold.
+    """
 
 
 class Program(NamedTuple):
@@ -229,6 +234,7 @@ def flatten(plan: Plan, catalogue: Catalogue) -> Program:
         bounding=numbers,
         shard_starts=shard_starts.copy(),
         screened=np.array(_screened(rows, edges, roots[0][0]), dtype=np.int64),
+        uses=np.bincount([seen[id(leaf)][0] for leaf in _summed(plan.root) or ()], None, len(rows)),
     )
     slot = -1 if plan.min_score is None else catalogue.slots[EVERY_NAME, plan.min_score]
     level = _level(plan.root) if plan.min_score is None else None
@@ -253,6 +259,16 @@ def _screened(rows: list[Row], edges: list[tuple[int, int]], root: int) -> list[
             count = row.must + row.should + row.filter + row.must_not
             wanted.update(child for child, _ in edges[row.edges : row.edges + count])
     return sorted(wanted)
+
+
+def _summed(node: Node) -> list[Leaf] | None:
+    """Leaves whose sum the score never exceeds, if there are such."""
+    if isinstance(node, Leaf):
+        return [node]
+    parts = [_summed(child) for child in node.must + node.should]
+    if not node.combiner.subadditive or None in parts:
+        return None
+    return [leaf for part in parts for leaf in part or ()]
 
 
 def _level(node: Node) -> Value | None:

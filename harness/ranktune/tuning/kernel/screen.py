@@ -1,6 +1,6 @@
 """One pass over a query's postings: which documents match, and between what scores.
 
-The floors rise as it goes, so ever fewer leaves are essential and ever fewer documents are kept.
+The floors rise as it goes, so ever fewer documents are bounded, and ever fewer kept.
 """
 
 from collections.abc import Sequence
@@ -21,23 +21,20 @@ from ranktune.tuning.kernel.floors import (
     take_in,
 )
 from ranktune.tuning.kernel.lanes import Lanes
+from ranktune.tuning.kernel.listing import LONGEST_SPAN, Listing, build_listing, list_span
 from ranktune.tuning.kernel.native import (
     address_of,
     doubles,
     entry,
     inner,
-    ints,
-    lowest_bit,
 )
-from ranktune.tuning.kernel.nodes import seek
 from ranktune.tuning.kernel.program import Tables
 from ranktune.tuning.kernel.regions import Regions
 
 FIRST_SPAN = 2048
-LONGEST_SPAN = 1 << 17
-"""The ordinals between two looks at which leaves are essential."""
+"""The least ordinals between two looks at which documents the floors rule out."""
 REFINEMENTS = 2
-CROWD = 600
+CROWD = 1000
 """With this many documents for each place on the page, finer regions save more than they cost."""
 
 
@@ -63,9 +60,7 @@ class _Space(NamedTuple):
     first_span: int
     among: Ordinals
     """Unless empty, the only documents to look at."""
-    present: NDArray[np.uint64]
-    """A bit for each ordinal of the span."""
-    span: Ordinals
+    listing: Listing
     docs: Ordinals
     """The documents kept."""
     low: NDArray[np.float64]
@@ -106,8 +101,7 @@ def _screened(
         floors=build_floors(page, width),
         first_span=FIRST_SPAN,
         among=among,
-        present=np.empty(LONGEST_SPAN // 64, dtype=np.uint64),
-        span=np.empty(min(most, LONGEST_SPAN), dtype=np.int32),
+        listing=build_listing(tables, most),
         docs=np.empty(most, dtype=np.int32),
         low=np.empty(most),
         high=np.empty(most),
@@ -124,15 +118,20 @@ def _screen(tables: Tables, regions: Lanes, first: int, end: int, space: _Space)
     block, floors, root = space.block, space.floors, tables.roots[0, 0]
     _bound_judged(tables, regions, block, floors)
     rewind(block)
-    kept, hits, start = 0, 0, first
+    kept, hits, shard, start = 0, 0, 0, first
     while start < end:
         if len(space.among):
             docs, stop = space.among, end
         else:
             if start > first:
                 spare_more_leaves(tables, regions, space.ceilings, floors.lanes)
-            stop = min(start + min(max((start - first) // 2, space.first_span), LONGEST_SPAN), end)
-            docs = space.span[: _list_span(tables, space, start, stop)]
+            while start >= tables.shard_starts[shard + 1]:
+                shard += 1
+            stop = start + min(max((start - first) // 2, space.first_span), LONGEST_SPAN)
+            stop = min(stop, tables.shard_starts[shard + 1])
+            span, listing = (shard, start, stop), space.listing
+            count = list_span(tables, regions, block, space.ceilings, floors.lanes, listing, span)
+            docs = listing.docs[:count]
         while len(docs):
             size = bound_block(tables, regions, block, docs)
             for i in range(size):
@@ -157,28 +156,6 @@ def _bound_judged(tables: Tables, regions: Lanes, block: Block, floors: Floors) 
             for lane in range(block.width):
                 floors.judged_bounds[done, lane] = bounds[lane]
             done += 1
-
-
-@inner
-def _list_span(tables: Tables, space: _Space, start: int, stop: int) -> int:
-    """The documents between these ordinals that have an essential leaf."""
-    words, one, count = (stop - start + 63) // 64, np.uint64(1), 0
-    for word in range(words):
-        space.present[word] = 0
-    for node in space.ceilings.leaves:
-        leaf = tables.nodes[node]
-        if node <= tables.roots[0, 0] and not space.ceilings.spare[node]:
-            first = seek(leaf.docs, 0, leaf.size, start)
-            for posting in range(first, seek(leaf.docs, first, leaf.size, stop)):
-                at = np.uint64(ints(leaf.docs)[posting] - start)
-                space.present[at >> np.uint64(6)] |= one << (at & np.uint64(63))
-    for word in range(words):
-        bits = space.present[word]
-        while bits:
-            space.span[np.uint32(count)] = start + 64 * word + lowest_bit(bits)
-            count += 1
-            bits &= bits - one
-    return count
 
 
 @inner
