@@ -157,13 +157,15 @@ def measure(engine, name, queries, folder):
     options = {"engine": engine.url, "index": name, "fields": ",".join(FIELDS)}
     options |= {"qrels": folder / "qrels.csv", "unjudged": "irrelevant"}
     trial, trips = engine_trial_seconds(index, queries), breaker_trips(engine)
-    tune(options, folder / "first")  # Compiles the kernel and the scripts, as the loop is warm too.
-    result, trials, seconds, memory = tune(options, folder / "exact")
+    # The JVM compiles all through the first tune, and part of the second.
+    first, *later = (tune(options, folder / "exact") for _ in range(4))
+    result, trials, seconds, _ = sorted(later, key=lambda run: run[2])[1]
     trial = min(trial, engine_trial_seconds(index, queries))
     yield "One warm trial of the engine loop", f"{trial:.2f} s"
     yield f"Tune of {len(trials):,} settings by {result['method']}", f"{seconds:.1f} s"
     yield "In trials of the engine loop", f"{seconds / trial:.1f}"
-    yield "Peak memory", f"{memory:.2f} GB"
+    yield "The first tune on this engine", f"{first[2]:.1f} s, {first[2] / trial:.1f} trials"
+    yield "Peak memory", f"{max(run[3] for run in (first, *later)):.2f} GB"
     winner = row_of(trials, result["best"]["params"])
     for label, row in ("the winner", winner), ("b = 0", row_of(trials, {**winner, "b": 0})):
         gap = abs(engine_measure(index, options, row) - row["nDCG@10"])

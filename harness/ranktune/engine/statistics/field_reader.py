@@ -108,12 +108,12 @@ class FieldReader:
         return {"span_near": {"clauses": clauses, "slop": 0, "in_order": True}}
 
     def _idf(self, keys: Sequence[TextKey], matches: Matches) -> Floats:
-        idf = np.zeros(len(keys), dtype=np.float32)
-        for asked in np.flatnonzero(np.bincount(matches.asked)).tolist():
+        idf, counts = np.zeros(len(keys), dtype=np.float32), np.diff(matches.edges(len(keys)))
+        for asked in np.flatnonzero(counts).tolist():
             # A span counts a repeated term once.
             distinct = dict.fromkeys(terms_of(keys[asked]))
             idf[asked] = BM25().prepare(tuple(self.known.terms[term] for term in distinct))[0]
-        return idf.take(matches.asked)
+        return idf.repeat(counts)
 
     def _solve_lengths(self, formula: Formula, idf: Floats, matches: Matches) -> None:
         untried = np.flatnonzero(self.codes.take(matches.docs) == UNKNOWN)
@@ -169,13 +169,15 @@ class FieldReader:
         self, keys: Sequence[TextKey], matches: Matches, freq: Floats
     ) -> NDArray[np.intp]:
         """The matches of terms whose frequencies do not add up to the engine's own total."""
-        counts, totals = np.bincount(matches.asked), np.bincount(matches.asked, freq)
+        edges = matches.edges(len(keys))
+        present = np.flatnonzero(counts := np.diff(edges))
+        totals = np.add.reduceat(freq, edges[present], dtype=np.float64)
         wrong = [
             asked
-            for asked in np.flatnonzero(counts).tolist()
+            for asked, total in zip(present.tolist(), totals.tolist(), strict=True)
             if self.known.current and isinstance(key := keys[asked], Term)
             if (term := self.known.terms[key.text]).doc_freq == counts[asked]
-            and term.total_freq != totals[asked]
+            and term.total_freq != total
         ]
         return np.flatnonzero(np.isin(matches.asked, wrong)) if wrong else np.empty(0, np.intp)
 

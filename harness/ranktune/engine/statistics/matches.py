@@ -48,6 +48,10 @@ class Matches(NamedTuple):
             asked, docs, scores = asked[order], docs[order], scores[order]
         return cls(asked, docs, scores)
 
+    def edges(self, wanted: int) -> NDArray[np.intp]:
+        """Where the matches of each of so many queries start, and where the last end."""
+        return self.asked.searchsorted(np.arange(wanted + 1, dtype=np.int32))
+
     def where(self, chosen: NDArray[np.bool_] | slice) -> "Matches":
         return Matches(self.asked[chosen], self.docs[chosen], self.scores[chosen])
 

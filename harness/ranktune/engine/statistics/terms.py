@@ -81,9 +81,12 @@ class Terms:
         owner, pair = np.divmod(kinds, max(len(distinct), 1))
         freq, code = np.divmod(distinct[pair], 256)
         freq, length = freq.astype(np.float64), LENGTHS[code].astype(np.float64)
-        edges, firsts = (each.searchsorted(np.arange(len(keys) + 1)) for each in (asked, owner))
+        numbers = np.arange(len(keys) + 1, dtype=np.int32)
+        edges, firsts = asked.searchsorted(numbers), owner.searchsorted(numbers)
         narrow = np.diff(firsts).max(initial=0) < 2**16
-        own: Any = (kind - firsts.take(asked)).astype(np.uint16 if narrow else np.int32)
+        own: Any = (kind - firsts[:-1].astype(np.int32).repeat(np.diff(edges))).astype(
+            np.uint16 if narrow else np.int32
+        )
         rows, columns = _slices(edges), _slices(firsts)
         return [
             Postings(docs[row], own[row], freq[column], length[column], self.statistics(key))
