@@ -1,6 +1,5 @@
 """A plan flattened into tables that compiled code can walk."""
 
-from functools import cache
 from itertools import pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -8,12 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ranktune.index.postings import Ordinals, Postings
-from ranktune.scoring.combiners import DIS_MAX, SUM, Combiner
 from ranktune.scoring.evidence import Evidence
 from ranktune.scoring.similarity import Similarity
 from ranktune.scoring.tree import Branch, Leaf, Node, Plan
 from ranktune.scoring.values import Value, names_in
 from ranktune.tuning.kernel.routines import branch_routine, leaf_routine
+from ranktune.tuning.kernel.traits import (
+    is_additive,
+    is_bounded,
+    level_of,
+    summed_leaves,
+    sums_leaves,
+)
 
 Names = frozenset[str]
 Item = TypeVar("Item")
@@ -214,8 +219,8 @@ def flatten(plan: Plan, catalogue: Catalogue) -> Program:
             filter=len(node.filter),
             must_not=len(node.must_not),
             needed=node.needed,
-            additive=_is_additive(node.combiner),
-            sums_leaves=_sums_leaves(node),
+            additive=is_additive(node.combiner),
+            sums_leaves=sums_leaves(node),
         )
         edges.extend(link(child, scope) for child, _ in children[:scoring])
         edges.extend((child, 0) for child, _ in children[scoring:])
@@ -226,6 +231,7 @@ def flatten(plan: Plan, catalogue: Catalogue) -> Program:
     numbers = np.zeros((len(rows), len(shard_starts) - 1, PREPARED + 1))
     if leaves:
         numbers[[index for index, _ in leaves], :, :PREPARED] = prepared
+    summed = np.array([seen[id(leaf)][0] for leaf in summed_leaves(plan.root) or ()], dtype=np.intp)
     tables = Tables(
         nodes=np.array(rows, dtype=ROW),
         edges=np.array(edges, dtype=np.int64).reshape(-1, 2),
@@ -234,22 +240,12 @@ def flatten(plan: Plan, catalogue: Catalogue) -> Program:
         bounding=numbers,
         shard_starts=shard_starts.copy(),
         screened=np.array(_screened(rows, edges, roots[0][0]), dtype=np.int64),
-        uses=np.bincount([seen[id(leaf)][0] for leaf in _summed(plan.root) or ()], None, len(rows)),
+        uses=np.bincount(summed, minlength=len(rows)),
     )
     slot = -1 if plan.min_score is None else catalogue.slots[EVERY_NAME, plan.min_score]
-    level = _level(plan.root) if plan.min_score is None else None
+    level = level_of(plan.root) if plan.min_score is None else None
     level_slot = -1 if level is None else catalogue.slots[EVERY_NAME, level]
-    return Program(plan, tables, leaves, _is_bounded(plan.root), slot, level_slot)
-
-
-def _is_additive(combiner: Combiner) -> bool:
-    return combiner.subadditive and combiner.fold in (SUM.fold, DIS_MAX.fold)
-
-
-def _sums_leaves(node: Branch) -> bool:
-    is_sum = node.combiner.subadditive and node.combiner.fold is SUM.fold
-    any_will_do = node.needed == 1 and len(node.should) == len(node.children)
-    return is_sum and any_will_do and all(isinstance(child, Leaf) for child in node.should)
+    return Program(plan, tables, leaves, is_bounded(plan.root), slot, level_slot)
 
 
 def _screened(rows: list[Row], edges: list[tuple[int, int]], root: int) -> list[int]:
@@ -259,32 +255,3 @@ def _screened(rows: list[Row], edges: list[tuple[int, int]], root: int) -> list[
             count = row.must + row.should + row.filter + row.must_not
             wanted.update(child for child, _ in edges[row.edges : row.edges + count])
     return sorted(wanted)
-
-
-def _summed(node: Node) -> list[Leaf] | None:
-    """Leaves whose sum the score never exceeds, if there are such."""
-    if isinstance(node, Leaf):
-        return [node]
-    parts = [_summed(child) for child in node.must + node.should]
-    if not node.combiner.subadditive or None in parts:
-        return None
-    return [leaf for part in parts for leaf in part or ()]
-
-
-def _level(node: Node) -> Value | None:
-    """The first parameter of all the leaves, if the whole tree grows in proportion to them."""
-    if isinstance(node, Leaf):
-        return node.parameters[0] if _levelled(node.similarity) else None
-    levels = set(map(_level, node.must + node.should))
-    return levels.pop() if node.combiner.subadditive and len(levels) == 1 else None
-
-
-@cache
-def _levelled(similarity: Similarity) -> bool:
-    return similarity.levelled() is not None
-
-
-def _is_bounded(node: Node) -> bool:
-    if isinstance(node, Leaf):
-        return node.similarity.monotone
-    return node.combiner.monotone and all(map(_is_bounded, node.must + node.should))
