@@ -16,9 +16,9 @@ from ranktune.engine.launch.download import DEFAULT_VERSION, installed
 from ranktune.engine.launch.local import link_or_copy
 from ranktune.engine.launch.records import kept_records
 
-# Root gives up its rights only after the imports, since its Python may live under /root.
+# Root gives up its rights only after the imports, since its Python and the checkout may be private.
 AS_A_PLAIN_USER = """
-import os, sys, encodings.idna, ranktune.api.engines, ranktune.engine.launch.container
+import os, sys, encodings.idna, platformdirs, ranktune.api.engines, ranktune.engine.launch.container
 from ranktune.engine.connect import connect
 from ranktune.options import Options
 if os.geteuid() == 0:
