@@ -1,4 +1,4 @@
-"""The manual's `sh` blocks run as written, and its links and flags exist."""
+"""The manual's `sh` blocks and whole Python examples run as written, and its links and flags exist."""
 
 import os
 import re
@@ -13,9 +13,16 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "ARCHITECTURE.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def blocks_in(page, kind):
+    return re.findall(rf"^```{kind}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+def programs_in(page):
+    return [block for block in blocks_in(page, "python") if block.startswith("import ranktune\n")]
+
+
 def commands_in(page, kind):
-    blocks = re.findall(rf"^```{kind}\n(.*?)^```", page.read_text(), re.M | re.S)
-    lines = "".join(blocks).replace("\\\n", " ").splitlines()
+    lines = "".join(blocks_in(page, kind)).replace("\\\n", " ").splitlines()
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("ranktune ")]
 
 
@@ -35,6 +42,17 @@ def test_the_commands_run(page, run, one_engine, tmp_path):
             arguments = [name if part == "recipes" else part for part in arguments]
             arguments += ["--index", name] * (arguments[0] == "load")
         assert run(*arguments).output
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if programs_in(p)], ids=lambda p: p.name)
+def test_the_python_examples_run(page, one_engine, tmp_path, monkeypatch):
+    (tmp_path / "qrels").symlink_to(ROOT / "qrels")
+    monkeypatch.chdir(tmp_path)
+    for program in programs_in(page):
+        if "engine=" not in program:
+            program = program.replace('"qrels/recipes"', f'"qrels/recipes", engine="{one_engine}"')
+        exec(program, names := {})
+        assert names["result"].to_dict()
 
 
 def command_of(arguments):
