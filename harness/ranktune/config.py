@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import Field, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -61,8 +61,8 @@ def _checked(name: str, value: Any) -> Any:
             '"set" or "sweep", and flags of one command, such as --baseline, to that command.'
         )
     option = _FIELDS[name]
-    if hasattr(value, "tolist") and not option.metadata.get("path"):
-        value = value.tolist()  # NumPy's and pandas' numbers and lists.
+    if not option.metadata.get("path"):
+        value = plain(value)
     if option.metadata.get("many"):
         value = tuple(value) if isinstance(value, list | tuple) else (value,)
     if option.metadata.get("commas"):
@@ -75,16 +75,21 @@ def _checked(name: str, value: Any) -> Any:
                 f"in Python, and as lines of NAME = VALUE under [{name}] in TOML."
             )
         return _flattened(value)
-    return _typed(option, value)
+    return typed_option(name, option.type, value)
 
 
-def _typed(option: Field[Any], value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """NumPy's and pandas' numbers and lists, as Python's."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def typed_option(name: str, kind: Any, value: Any) -> Any:
     if hasattr(value, "isoformat"):
         value = value.isoformat()
     try:
-        return msgspec.convert(value, option.type, strict=False)
+        return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError(f"The option {option.name} cannot be {value!r}: {error}.") from error
+        raise InputError(f"The option {name} cannot be {value!r}: {error}.") from error
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -65,6 +65,7 @@ def test_nothing_changes_without_yes_or_with_an_unproven_gain(run, engine, shop,
     with proxy(engine.url) as recorder:
         plan = run("apply", folder, "--engine", recorder.url).stdout
         refusal = run("apply", folder, "--engine", recorder.url, "--yes", status=2).stderr
+        assert not ranktune.apply(folder, engine=recorder.url, yes="false", force=True).applied
     assert {call.method for call in recorder.calls} == {"GET"}
     for said in ("must close", f"POST /{shop}/_close", '.b": 0.1', "To undo", "--yes --force"):
         assert said in plan

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from ranktune.api.keywords import checked_keywords
 from ranktune.collection.text import read_json
 from ranktune.config import build_options
 from ranktune.engine.client import Engine
@@ -49,6 +50,7 @@ class _Undo(msgspec.Struct, kw_only=True):
     """The steps again, for whoever undoes by hand."""
 
 
+@checked_keywords
 def apply(
     result: str | Path, *, yes: bool = False, force: bool = False, **given: Any
 ) -> Deployment:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ranktune.api.keywords import checked_keywords
 from ranktune.api.outputs import refuse_overwriting
 from ranktune.collection.cells import quoted
 from ranktune.collection.judged import Judged, read_judged
@@ -34,6 +35,7 @@ class Converted:
         return {"format": self.format, "queries": self.queries, "judgments": self.judgments} | where
 
 
+@checked_keywords
 def convert_qrels(
     collection: Any = None,
     *,

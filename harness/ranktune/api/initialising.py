@@ -8,6 +8,7 @@ from typing import Any
 
 import tomli_w
 
+from ranktune.api.keywords import checked_keywords
 from ranktune.api.session.blueprint import for_corpus
 from ranktune.api.session.classic import with_pagerank
 from ranktune.api.session.rankings import NeedsEngineError
@@ -45,6 +46,7 @@ class Initialised:
         return {"path": str(self.path), "options": self.options}
 
 
+@checked_keywords
 def init(
     collection: Any = None, *, path: str | Path = CONFIG_NAME, force: bool = False, **given: Any
 ) -> Initialised:

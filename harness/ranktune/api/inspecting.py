@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ranktune.analysis.analyzer import Analyzer
 from ranktune.analysis.settings import analysis_settings, field_analyzers
 from ranktune.api.inspections import Terms, Tokens, Weights
+from ranktune.api.keywords import checked_keywords
 from ranktune.api.session.blueprint import baseline_of
 from ranktune.api.session.classic import check_one_text
 from ranktune.collection.cells import listed
@@ -53,6 +54,7 @@ def inspect_tokens(text: str, **options: Any) -> Tokens:
     )
 
 
+@checked_keywords
 def inspect_terms(
     collection: Any = None, *, words: Sequence[str] = (), top: int | None = None, **options: Any
 ) -> Terms:

@@ -8,6 +8,7 @@ from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 from ranktune.api.converting import convert_qrels as convert_qrels
+from ranktune.api.keywords import checked_keywords
 from ranktune.collection.judged import Judged, read_judged
 from ranktune.collection.lint import Finding, findings_in, rater_agreement
 from ranktune.collection.loading import corpus_of, judged_queries
@@ -48,6 +49,7 @@ class Lint:
         return lint_text(self.to_dict())
 
 
+@checked_keywords
 def lint_qrels(
     collection: Any = None, *, gain: float = 0.02, spread: float = 0.08, **options: Any
 ) -> Lint:

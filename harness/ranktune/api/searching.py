@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ranktune.api.keywords import checked_keywords
 from ranktune.api.session.opening import open_session
 from ranktune.api.session.session import Session
 from ranktune.collection.types import Query
@@ -70,6 +71,7 @@ class Explained:
         return {**vars(self), "explanation": self.explanation.to_dict()}
 
 
+@checked_keywords
 def search(text: str, collection: Data = None, *, top: int = 10, **options: Any) -> Searched:
     """The best hits for a text. No judgments are needed."""
     if not 1 <= top <= MAX_TOP:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ranktune.api.check.findings import Finding, index_findings
+from ranktune.api.keywords import checked_keywords
 from ranktune.config import build_options
 from ranktune.errors import InputError
 from ranktune.options import Data
@@ -68,6 +69,7 @@ class Check:
         return check_text(self.to_dict())
 
 
+@checked_keywords
 def check(collection: Data = None, *, top: int = DEPTH, **options: Any) -> Check:
     """Compare each query's `top` scores with the reference's. `set` states what is claimed."""
     from ranktune.api.check.audit import audit

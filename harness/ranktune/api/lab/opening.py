@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from ranktune.api.keywords import checked_keywords
 from ranktune.api.lab.bench import Bench
 from ranktune.api.lab.ratings import Ratings
 from ranktune.api.session.opening import open_session
@@ -15,6 +16,7 @@ from ranktune.progress import task
 from ranktune.report.lab_server import listening_socket, serving
 
 
+@checked_keywords
 @contextmanager
 def open_lab(
     collection: Data = None,

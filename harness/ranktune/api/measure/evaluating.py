@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ranktune.api.keywords import checked_keywords
 from ranktune.api.measure.outputs import folder_for, listed, save
 from ranktune.api.outputs import refuse_overwriting
 from ranktune.collection import runs
@@ -86,6 +87,7 @@ class Evaluation:
         return evaluation_text(self.to_dict())
 
 
+@checked_keywords
 def evaluate(
     collection: Data = None,
     *,

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from ranktune.api.keywords import checked_keywords
 from ranktune.api.measure.baselines import baseline_to_replace, read_baseline, write_baseline
 from ranktune.api.measure.comparing import (
     Comparison,
@@ -89,6 +90,7 @@ class Terms:
         return {"metric": metrics, "metric_style": style, "now": now}
 
 
+@checked_keywords
 def gate(
     collection: Data = None,
     *,

@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ranktune.api.keywords import checked_keywords
 from ranktune.api.measure.operands import Change, Saved, read_operand
 from ranktune.api.measure.sides import Sides, open_sides
 from ranktune.collection.sheets import sheet_text
@@ -43,6 +44,7 @@ class Pool:
         return {"pairs": self.rows, "sheet": self.path and str(self.path)}
 
 
+@checked_keywords
 def pool_qrels(
     *sides: Data, limit: int | None = None, out: str | Path | None = None, **options: Any
 ) -> Pool:
