@@ -1,4 +1,4 @@
-"""The manual's `sh` blocks and whole Python examples run as written, and its links and flags exist."""
+"""The manual's `sh` blocks and Python examples run as written, and its links and flags exist."""
 
 import os
 import re
