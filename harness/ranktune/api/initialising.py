@@ -14,7 +14,7 @@ from ranktune.api.session.classic import with_pagerank
 from ranktune.api.session.rankings import NeedsEngineError
 from ranktune.collection.folders import member
 from ranktune.collection.loading import load_collection
-from ranktune.config import CONFIG_NAME, build_options
+from ranktune.config import CONFIG_NAME, build_options, plain
 from ranktune.engine.urls import public_address
 from ranktune.errors import InputError
 from ranktune.evaluation.measures import parse_measures
@@ -90,9 +90,7 @@ def _saved(option: Field[Any], value: Any, folder: Path) -> Any:
     if isinstance(value, tuple):
         return [_saved(option, item, folder) for item in value]
     if option.metadata.get("pairs"):
-        return {
-            name: each.tolist() if hasattr(each, "tolist") else each for name, each in value.items()
-        }
+        return {name: plain(each) for name, each in value.items()}
     if not isinstance(value, str | os.PathLike | int | float):
         raise InputError(
             f"A file cannot hold a {type(value).__name__}. Give {option.name} as text."
